@@ -15,7 +15,7 @@ from agentic.accounts.models import Invitation, Member, Role, User
 from agentic.accounts.notices import mail_is_private, notify
 from agentic.accounts.tenancy import all_tenants, find, tenant
 from agentic.accounts.tokens import digest
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 
 LIFETIME = timedelta(days=7)
 JOIN_PATH = "/join/"
@@ -50,7 +50,7 @@ def _store(actor: Member, invitation: Invitation) -> None:
     lock_organization(actor)
     save_valid(invitation)
     if Member.objects.filter(user__email=invitation.email).exists():
-        refuse_issues([Issue("invalid_value", "email", "This person is already a member.")])
+        raise Refusal.at("email", "This person is already a member.")
     withdraw_invitations(actor, Invitation.objects.filter(email=invitation.email).exclude(pk=invitation.pk), "replaced")
     audit(actor, "invitation.created", invitation, role=invitation.role)
 
@@ -95,7 +95,7 @@ def _invitee(invitation: Invitation, logged_in: User | None, password: str) -> U
     else:
         # Another organization's admin may have made this login. What they know of it must not open this one.
         if user.check_password(password):
-            refuse_issues([Issue("invalid_value", "password", "Choose one that differs from your present password.")])
+            raise Refusal.at("password", "Choose one that differs from your present password.")
         replace_password(user, password)
     user.confirmed = invitation.mailed
     user.save(update_fields=["confirmed"])

@@ -20,7 +20,7 @@ from agentic.batches.models import Batch, BatchRow, RowStatus, Status
 from agentic.batches.sources import read_source
 from agentic.contracts.keys import require_key
 from agentic.contracts.limits import BATCH_ROWS
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import encode
 from agentic.db.bulk import store_rows
 from agentic.definitions.catalog import Entry
@@ -95,7 +95,7 @@ def _row(batch: Batch, maker: InputMaker, given: Row) -> BatchRow:
 
 def _require_cap(cap_cents: Decimal) -> None:
     if not (cap_cents.is_finite() and 0 <= cap_cents <= HIGHEST_CAP_CENTS):
-        refuse_issues([Issue("invalid_value", "cap_cents", "Give a cap between nothing and a million dollars.")])
+        raise Refusal.at("cap_cents", "Give a cap between nothing and a million dollars.")
 
 
 def cancel_batch(actor: Member, batch_id: UUID) -> Batch:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from agentic.accounts.tenancy import find
-from agentic.contracts.refusals import Issue, Reason, Refusal
+from agentic.contracts.refusals import Refusal
 from agentic.tables.models import Upload
 from agentic.tables.reading import Row, Table
 
@@ -29,6 +29,5 @@ SOURCES: dict[str, RowSource] = {"upload": RowSource(_uploaded, dict)}
 
 def read_source(kind: str, source_id: UUID) -> tuple[str, Table]:
     if kind not in SOURCES:
-        issue = Issue("invalid_value", "source.kind", f"Choose one of {', '.join(SOURCES)}.")
-        raise Refusal(Reason.INVALID_INPUT, str(issue), [issue])
+        raise Refusal.at("source.kind", f"Choose one of {', '.join(SOURCES)}.")
     return SOURCES[kind].read(source_id)

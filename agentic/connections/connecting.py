@@ -18,7 +18,7 @@ from agentic.connections.lookup import visible_to
 from agentic.connections.models import Connection, Reservation, Status
 from agentic.connections.pacing import wake_deferred
 from agentic.connections.providers import PROVIDERS, Provider, SecretField, offered
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import clean, encode, require_storable
 
 
@@ -34,7 +34,7 @@ def locked(actor: Member, connection_id: UUID) -> Connection:
 
 def check_time_zone(name: str) -> str:
     if name not in available_timezones():
-        refuse_issues([Issue("invalid_value", "time_zone", "Give a time zone such as Europe/London.")])
+        raise Refusal.at("time_zone", "Give a time zone such as Europe/London.")
     return name
 
 

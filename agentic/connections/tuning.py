@@ -12,7 +12,7 @@ from agentic.connections.budgets import BudgetLine, budget_lines, default_budget
 from agentic.connections.connecting import check_time_zone, locked
 from agentic.connections.models import Connection
 from agentic.connections.pacing import wake_deferred
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 
 
 @transaction.atomic
@@ -21,11 +21,11 @@ def set_window(actor: Member, connection_id: UUID, start: time | None, end: time
     actor.require(Role.ADMIN, "change a send window")
     connection = _sending(actor, connection_id)
     if (start is None) != (end is None):
-        _refuse("send_window_end", "Give both the start and the end, or neither.")
+        raise Refusal.at("send_window_end", "Give both the start and the end, or neither.")
     if start and end and (start.tzinfo or end.tzinfo):
-        _refuse("send_window_start", "Give times with no offset. They are read in the connection's time zone.")
+        raise Refusal.at("send_window_start", "Give times with no offset. They are read in the connection's time zone.")
     if start and end and start >= end:
-        _refuse("send_window_end", "The window must start before it ends.")
+        raise Refusal.at("send_window_end", "The window must start before it ends.")
     connection.send_window_start, connection.send_window_end = start, end
     return _save(actor, connection, "connection.window_set", start=start, end=end)
 
@@ -45,9 +45,9 @@ def set_budget(actor: Member, connection_id: UUID, budget_class: str, window: st
     connection = _sending(actor, connection_id)
     defaults = default_budgets(connection)
     if window not in defaults.get(budget_class, ()):
-        _refuse("budget_class", f"This connection has no such budget. It has {', '.join(defaults)}.")
+        raise Refusal.at("budget_class", f"This connection has no such budget. It has {', '.join(defaults)}.")
     if most is not None and not 0 <= most <= (default := defaults[budget_class][window]):
-        _refuse("max_count", f"Give 0 to {default}. A budget cannot be raised above the platform's default.")
+        raise Refusal.at("max_count", f"Give 0 to {default}. A budget cannot be raised above the platform's default.")
     connection.budget_overrides.setdefault(budget_class, {})[window] = most
     _save(actor, connection, "connection.budget_set", budget_class=budget_class, window=window, max_count=most)
     lines = budget_lines([connection])[connection.id]
@@ -61,10 +61,6 @@ def _sending(actor: Member, connection_id: UUID) -> Connection:
     if not default_budgets(connection):
         raise Refusal(Reason.WRONG_STATE, "This connection has no send window or budgets.")
     return connection
-
-
-def _refuse(path: str, message: str) -> None:
-    refuse_issues([Issue("invalid_value", path, message)])
 
 
 def _save(actor: Member, connection: Connection, audited_as: str, **detail: Any) -> Connection:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from typing import Any
+from typing import Any, Self, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Reason(StrEnum):
@@ -59,10 +61,24 @@ class Refusal(Exception):
         self.message = message
         self.issues = issues
 
+    @classmethod
+    def of(cls, issues: Sequence[Issue], reason: Reason = Reason.INVALID_INPUT) -> Self:
+        return cls(reason, describe(issues), issues)
+
+    @classmethod
+    def at(cls, path: str, message: str, code: str = "invalid_value") -> Self:
+        """For one field of a caller's input."""
+        return cls.of([Issue(code, path, message)])
+
+    @property
+    def advice(self) -> str:
+        """For someone who never saw the fields that its paths name."""
+        return self.issues[0].message if self.issues else self.message
+
 
 def refuse_issues(issues: Sequence[Issue], reason: Reason = Reason.INVALID_INPUT) -> None:
     if issues:
-        raise Refusal(reason, describe(issues), issues)
+        raise Refusal.of(issues, reason)
 
 
 def describe(issues: Sequence[Issue], most: int = 5) -> str:
@@ -87,3 +103,10 @@ def issues_of(error: ValidationError, under: str = "") -> Iterable[Issue]:
                 yield Issue("missing_field", path, "This field is required. Give it a value.")
             case _:
                 yield Issue("invalid_value", path, item["msg"].removeprefix("Value error, "))
+
+
+def parsed(model: type[Model], value: Any, under: str = "") -> Model:
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        raise Refusal.of(list(issues_of(error, under))) from None

@@ -144,4 +144,4 @@ def _require_text(text: str, name: str, most: int) -> None:
     require_storable(text, name)
     if len(text) > most:
         message = f"This has {len(text):,} characters, and the limit is {most:,}."
-        refuse_issues([Issue("invalid_value", name, message)])
+        raise Refusal.at(name, message)

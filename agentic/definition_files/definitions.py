@@ -7,7 +7,7 @@ from typing import Any
 
 from agentic.accounts.editing import write_token
 from agentic.accounts.models import Member
-from agentic.contracts.refusals import Issue, refuse_issues
+from agentic.contracts.refusals import Refusal, refuse_issues
 from agentic.definition_files.changes import Change
 from agentic.definition_files.entries import DefinitionEntry
 from agentic.definition_files.exporting import definition_entry, state_of
@@ -56,12 +56,12 @@ def _item(actor: Member, placed: Placed, names: Names) -> _Item:
     with placed.place.blamed():
         if row := names.find(entry.name):
             if row.kind != entry.kind:
-                refuse_issues([Issue("wrong_kind", "kind", f"“{row}” is of the kind {row.kind}. Use another name.")])
+                raise Refusal.at("kind", f"“{row}” is of the kind {row.kind}. Use another name.", "wrong_kind")
             if entry.state == "draft" and row.published_at:
-                refuse_issues([Issue("wrong_state", "state", "This has been published. Use active or disabled.")])
+                raise Refusal.at("state", "This has been published. Use active or disabled.", "wrong_state")
             return _Item(entry, placed.place, row, is_new=False)
         if entry.name.startswith(BUILT_IN):
-            refuse_issues([Issue("unknown_reference", "name", "This deployment has no such built-in definition.")])
+            raise Refusal.at("name", "This deployment has no such built-in definition.", "unknown_reference")
         row = names.add(authoring.create(actor, entry.kind, entry.name, {}, drafted_by=FILE))
         return _Item(entry, placed.place, row, is_new=True)
 
@@ -81,7 +81,7 @@ def _write_draft(actor: Member, item: _Item, names: Names, overwrite: bool) -> N
             advice = (
                 "Its draft has edits that were made elsewhere and would be lost. Publish them, or overwrite drafts."
             )
-            refuse_issues([Issue("unpublished_edits", "", advice)])
+            raise Refusal.at("", advice, "unpublished_edits")
         if is_published and row.published_config:
             config = row.published_config  # With its secrets.
         refuse_issues(list(gaps_in(config, "config")))

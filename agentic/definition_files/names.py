@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agentic.accounts.tenancy import current_tenant
-from agentic.contracts.refusals import Issue, Reason, Refusal, dotted
+from agentic.contracts.refusals import Refusal, dotted
 from agentic.definition_files.entries import comparable
 from agentic.definitions.declared import TEMPLATES
 from agentic.definitions.installing import installed
@@ -43,7 +43,7 @@ class Names:
             self.add(installed(TEMPLATES[name.removeprefix(BUILT_IN)]))
         found = [row for row in self._named[name] if not row.archived_at] or self._named[name]
         if len(found) > 1:
-            raise _refusal(Issue("ambiguous_name", at, f"{len(found)} definitions are called “{name}”. Rename one."))
+            raise Refusal.at(at, f"{len(found)} definitions are called “{name}”. Rename one.", "ambiguous_name")
         return found[0] if found else None
 
     def id_of(self, name: Any, at: str) -> UUID:
@@ -51,7 +51,7 @@ class Names:
             return row.id
         close = get_close_matches(str(name)[:200], [known for known, rows in self._named.items() if rows], n=1)
         hint = f" Did you mean “{close[0]}”?" if close else ""
-        raise _refusal(Issue("unknown_reference", at, f"No definition is called “{str(name)[:200]}”.{hint}"))
+        raise Refusal.at(at, f"No definition is called “{str(name)[:200]}”.{hint}", "unknown_reference")
 
     def with_names(self, config: dict[str, Any]) -> dict[str, Any]:
         """An id that a draft holds of no definition stays as it is."""
@@ -76,9 +76,5 @@ class Names:
             ids = [str(self.id_of(name, f"skills.{index}")) for index, name in enumerate(skills)]
             config = with_key(config, "skills", "skill_ids", ids)
         elif "skills" in config:
-            raise _refusal(Issue("invalid_value", "skills", "Write a list of names, such as [House style]."))
+            raise Refusal.at("skills", "Write a list of names, such as [House style].")
         return rewrite_children(config, identified)
-
-
-def _refusal(issue: Issue) -> Refusal:
-    return Refusal(Reason.INVALID_INPUT, str(issue), [issue])

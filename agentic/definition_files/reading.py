@@ -5,10 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from agentic.contracts.limits import DEFINITION_FILES_CHARACTERS
-from agentic.contracts.refusals import Issue, Reason, Refusal, dotted, issues_of, refuse_issues
+from agentic.contracts.refusals import Issue, Reason, Refusal, dotted, parsed, refuse_issues
 from agentic.contracts.values import require_storable
 from agentic.contracts.yaml_text import Parsed, YamlFault
 from agentic.definition_files.entries import File, comparable
@@ -51,8 +49,7 @@ def decoded(file: str, content: bytes) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        issue = Issue("invalid_text", f"{file}:{line}", "This is not UTF-8. Save it as that.")
-        raise Refusal(Reason.INVALID_INPUT, str(issue), [issue]) from None
+        raise Refusal.at(f"{file}:{line}", "This is not UTF-8. Save it as that.", "invalid_text") from None
 
 
 def read_files(files: Mapping[str, str]) -> list[Placed]:
@@ -75,8 +72,7 @@ def _entries(file: str, text: str) -> Iterator[Placed]:
     try:
         whole = Place(file, Parsed(text, longest=len(text)))
     except YamlFault as fault:
-        issue = Issue("invalid_yaml", f"{file}:{fault.line}", fault.advice)
-        raise Refusal(Reason.INVALID_INPUT, str(issue), [issue]) from None
+        raise Refusal.at(f"{file}:{fault.line}", fault.advice, "invalid_yaml") from None
     with whole.blamed():
         content = _content({} if whole.parsed.value is None else whole.parsed.value)
     for section in ("definitions", "rules", "triggers"):
@@ -88,7 +84,4 @@ def _content(value: Any) -> File:
     if not isinstance(value, dict):
         raise Refusal(Reason.INVALID_INPUT, "A file starts with definitions:, rules: or triggers:.")
     require_storable(value, "The file")
-    try:
-        return File.model_validate(value)
-    except ValidationError as error:
-        raise Refusal(Reason.INVALID_INPUT, "", list(issues_of(error))) from None
+    return parsed(File, value)

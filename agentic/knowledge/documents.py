@@ -11,7 +11,7 @@ from agentic.accounts.editing import lock_organization
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.contracts.limits import NAME_LENGTH
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import require_storable
 from agentic.knowledge.extraction.formats import ADVICE, kind_of
 from agentic.knowledge.jobs import read_documents
@@ -33,7 +33,7 @@ def add_url(actor: Member, url: str) -> Document:
     _take_turn(actor)
     url = url.strip()
     if fault := _fault_of(url):
-        refuse_issues([Issue("invalid_value", "url", fault)])
+        raise Refusal.at("url", fault)
     if Document.objects.filter(url=url).exists():
         raise Refusal(Reason.IN_USE, "This address has been added already. Open it, and choose Fetch again.")
     document = Document.objects.create(organization_id=actor.organization_id, name=url[:NAME_LENGTH], url=url)

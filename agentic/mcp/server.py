@@ -1,7 +1,7 @@
 """The MCP server. It keeps nothing between requests, and has no tool that decides an approval."""
 
 import logging
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from uuid import UUID
 
 from django.conf import settings
@@ -11,8 +11,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic import Field, ValidationError
 
 from agentic.accounts.models import Member, Role, outranks
-from agentic.api.shapes import Input, invalid
-from agentic.contracts.refusals import Refusal
+from agentic.api.shapes import Input
+from agentic.contracts.refusals import Refusal, parsed
 from agentic.contracts.values import encode
 from agentic.lifecycle import run_manager
 from agentic.mcp import catalog
@@ -109,11 +109,11 @@ def _tools(actor: Member) -> list[types.Tool]:
 
 async def _call(caller: Caller, name: str, arguments: dict[str, Any]) -> Report:
     if name == GET_RUN.name:
-        asked = _read(AwaitedRun, arguments)
+        asked = parsed(AwaitedRun, arguments)
         report = await caller.do(lambda actor: report_of(asked.run_id))
         return await follow(caller, report, asked.wait_seconds, while_parked=True)
     if name == CANCEL_RUN.name:
-        run_id = _read(NamedRun, arguments).run_id
+        run_id = parsed(NamedRun, arguments).run_id
         return await caller.do(lambda actor: report_of(run_manager.cancel(actor, run_id).id))
 
     def start(actor: Member) -> Report:
@@ -124,13 +124,3 @@ async def _call(caller: Caller, name: str, arguments: dict[str, Any]) -> Report:
         return catalog.start(actor, found, arguments)
 
     return await follow(caller, await caller.do(start), START_WAIT_SECONDS, while_parked=False)
-
-
-Asked = TypeVar("Asked", bound=Input)
-
-
-def _read(shape: type[Asked], arguments: dict[str, Any]) -> Asked:
-    try:
-        return shape.model_validate(arguments)
-    except ValidationError as error:
-        raise invalid(error) from None

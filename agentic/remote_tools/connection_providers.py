@@ -41,9 +41,9 @@ def _verify(values: dict[str, Any]) -> Account:
     try:
         url = httpx2.URL(values["url"])
     except (httpx2.InvalidURL, UnicodeError):
-        refuse_issues([Issue("invalid_value", "url", _FORMS["url"][1])])
+        raise Refusal.at("url", _FORMS["url"][1]) from None
     if fault := visit(values).fault:
-        refuse_issues([Issue("unreachable", "token" if fault.unauthorized else "url", fault.message)])
+        raise Refusal.at("token" if fault.unauthorized else "url", fault.message, "unreachable")
     return Account(values["name"], slot=values["name"], details={"origin": f"{url.scheme}://{url.netloc.decode()}"})
 
 

@@ -43,7 +43,7 @@ def update_trigger(actor: Member, trigger_id: UUID, expected_updated_at: str, **
     trigger = _locked(actor, trigger_id)
     require_fresh(trigger, expected_updated_at)
     if fields.get("kind", trigger.kind) != trigger.kind:
-        refuse_issues([Issue("invalid_value", "kind", "A trigger keeps its kind. Create another.")])
+        raise Refusal.at("kind", "A trigger keeps its kind. Create another.")
     if any(name in fields and fields[name] != getattr(trigger, name) for name in _WHAT_IT_DOES):
         if trigger.owner:
             raise Refusal(Reason.WRONG_STATE, "This is the schedule of something else. Change what it runs there.")
@@ -122,8 +122,7 @@ def _locked(actor: Member, trigger_id: UUID) -> Trigger:
 def _target(trigger: Trigger) -> Entry:
     runnable = agents_and_workflows().exclude(state=State.DRAFT)
     if not (target := runnable.filter(pk=trigger.target_definition_id).first()):
-        issue = Issue("unknown_definition", "target_definition_id", "Choose a published agent or workflow.")
-        raise Refusal(Reason.INVALID_INPUT, str(issue), [issue])
+        raise Refusal.at("target_definition_id", "Choose a published agent or workflow.", "unknown_definition")
     return Entry.published(target)
 
 
@@ -160,4 +159,4 @@ def _require_rights(trigger: Trigger) -> None:
         raise Refusal(Reason.FORBIDDEN, "Its author has left the organization. Take the trigger over first.")
     if lacking := [scope for scope in trigger.scopes if not has_right(author.role, scope)]:
         issue = Issue("invalid_scope", "scopes", f"{lacking[0]!r} is not a tool that its author may use.")
-        raise Refusal(Reason.FORBIDDEN, str(issue), [issue])
+        raise Refusal.of([issue], Reason.FORBIDDEN)

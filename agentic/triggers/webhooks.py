@@ -16,7 +16,7 @@ from agentic.accounts.encryption import encrypt
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.accounts.tokens import digest
-from agentic.contracts.refusals import Issue, refuse_issues
+from agentic.contracts.refusals import Refusal
 from agentic.events.models import PlatformEvent, Webhook
 from agentic.events.types import PLATFORM_TYPES, WEBHOOK_PREFIX, check_event_type
 
@@ -51,7 +51,7 @@ def create_webhook(actor: Member, name: str, kind: str, event_type: str, secret:
         if not (check_event_type(event_type).startswith(WEBHOOK_PREFIX) or event_type in allowed):
             raise ValueError(f"Choose {' or '.join([f'a type that starts with `{WEBHOOK_PREFIX}`', *allowed])}.")
     except ValueError as error:
-        refuse_issues([Issue("invalid_value", "event_type", str(error))])
+        raise Refusal.at("event_type", str(error)) from None
     webhook = Webhook(organization_id=actor.organization_id, name=name.strip(), kind=kind, event_type=event_type)
     return _with_new_secret(actor, webhook, secret, "webhook.created")
 
@@ -91,7 +91,7 @@ def _locked(actor: Member, webhook_id: UUID) -> Webhook:
 def _with_new_secret(actor: Member, webhook: Webhook, chosen: str | None, audited_as: str) -> Credentials:
     if chosen and not (webhook.kind == Webhook.Kind.SIGNED and _is_signing_secret(chosen)):
         message = "Only a signed webhook takes a secret: whsec_, and then 24 to 64 bytes in base64."
-        refuse_issues([Issue("invalid_value", "secret", message)])
+        raise Refusal.at("secret", message)
     if webhook.kind == Webhook.Kind.FORM:
         token = secrets.token_urlsafe(32)
         webhook.secret, credentials = digest(token), Credentials(webhook, f"{public_url(webhook)}/{token}", None)

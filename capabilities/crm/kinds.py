@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import ValidationError
-
-from agentic.contracts.refusals import Reason, Refusal, describe, issues_of
+from agentic.contracts.refusals import parsed
 from agentic.tools import Arguments
 from capabilities.crm import fields, shapes
 from capabilities.crm.models import Activity, Company, Party, Person, Record, RecordList, Signal
@@ -21,11 +19,7 @@ class Kind:
 
     def checked(self, values: dict[str, Any]) -> dict[str, Any]:
         """The values as they are stored. None clears a field."""
-        try:
-            checked = self.fields.model_validate(values).model_dump()
-        except ValidationError as error:
-            issues = list(issues_of(error))
-            raise Refusal(Reason.INVALID_INPUT, describe(issues), issues) from None
+        checked = parsed(self.fields, values).model_dump()
         return {name: self._empty(name) if checked[name] is None else checked[name] for name in values}
 
     def _empty(self, name: str) -> Any:

@@ -9,7 +9,7 @@ from agentic.accounts.audit import audit
 from agentic.accounts.models import Member
 from agentic.accounts.tenancy import find
 from agentic.contracts.identities import company_domain
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Issue, Reason, Refusal
 from agentic.contracts.values import require_storable
 from capabilities.crm.authors import Author
 from capabilities.crm.kinds import KINDS, data_of
@@ -88,7 +88,7 @@ def require_complete(model: type[Record], values: dict[str, Any]) -> None:
     for group in KINDS[model.KIND].required:
         if not any(map(values.get, group)):
             words = " or ".join(str(getattr(model._meta.get_field(name), "verbose_name", name)) for name in group)
-            refuse_issues([Issue("missing_field", group[0], f"This {model._meta.verbose_name} has no {words}.")])
+            raise Refusal.at(group[0], f"This {model._meta.verbose_name} has no {words}.", "missing_field")
 
 
 def with_full_name(facts: dict[str, Any]) -> dict[str, Any]:

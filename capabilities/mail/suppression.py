@@ -57,7 +57,7 @@ def suppress_by_hand(actor: Member, addresses: list[str], note: str = "") -> lis
     require_storable(note, "note")
     issues, plain = [], []
     if not 0 < len(addresses) <= MOST_AT_ONCE:
-        refuse_issues([Issue("invalid_value", "addresses", f"Give 1 to {MOST_AT_ONCE:,} addresses at a time.")])
+        raise Refusal.at("addresses", f"Give 1 to {MOST_AT_ONCE:,} addresses at a time.")
     if len(note) > NOTE_LENGTH:
         issues.append(Issue("invalid_value", "note", f"A note holds at most {NOTE_LENGTH:,} characters."))
     for text in addresses:

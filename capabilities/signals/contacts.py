@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from agentic.accounts.models import Member
-from agentic.contracts.refusals import Reason, Refusal
+from agentic.contracts.refusals import Reason, Refusal, parsed
 from agentic.jobs.registry import job
 from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
@@ -21,7 +21,6 @@ from capabilities.intelligence.sources import SUPPLIED
 from capabilities.people.schemas import PeopleSearch, Persona
 from capabilities.signals import review
 from capabilities.signals.models import PeopleState, Prospect, ProspectPerson
-from capabilities.signals.schemas import parsed
 from capabilities.signals.scoring import rescore
 from capabilities.vendors.coverage import SourceCoverage, is_partial, notes
 

@@ -14,7 +14,7 @@ from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.contracts.keys import require_key
 from agentic.contracts.limits import INPUT_BYTES
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal, parsed, refuse_issues
 from agentic.contracts.schemas import violations
 from agentic.contracts.values import require_storable
 from agentic.definitions.capabilities import binding
@@ -28,7 +28,7 @@ from capabilities.crm.selecting import members
 from capabilities.intelligence.given import MOST_COMPANIES
 from capabilities.signals.models import SavedSearch
 from capabilities.signals.news import tell_of_news
-from capabilities.signals.schemas import SAVABLE, parsed
+from capabilities.signals.schemas import SAVABLE
 
 
 def runs_of(search_id: Any) -> QuerySet[Run]:
@@ -137,7 +137,7 @@ def _edit(actor: Member, search: SavedSearch, fields: dict[str, Any]) -> SavedSe
 
 def _require_watchable(list_id: UUID) -> None:
     if not (watched := RecordList.objects.filter(pk=list_id).first()):
-        refuse_issues([Issue("invalid_value", "watch_list_id", "There is no such list.")])
-    elif members(watched, Company)[MOST_COMPANIES:].exists():
+        raise Refusal.at("watch_list_id", "There is no such list.")
+    if members(watched, Company)[MOST_COMPANIES:].exists():
         message = f"{watched} has more than {MOST_COMPANIES} companies. Split it into shorter lists."
-        refuse_issues([Issue("invalid_value", "watch_list_id", message)])
+        raise Refusal.at("watch_list_id", message)

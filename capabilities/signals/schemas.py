@@ -1,10 +1,9 @@
 """The contracts of signals.search and people.signals."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import ConfigDict, Field, StringConstraints
 
-from agentic.contracts.refusals import Reason, Refusal, describe, issues_of
 from agentic.tools import Arguments
 from capabilities.companies.schemas import CompanyFilters, CompanySearch
 from capabilities.intelligence.given import MOST_COMPANIES, Companies, People
@@ -12,8 +11,6 @@ from capabilities.intelligence.shapes import Ref
 from capabilities.people.schemas import PeopleSearch, Persona
 from capabilities.vendors.news import SignalWish
 from capabilities.vendors.results import Outcome
-
-Model = TypeVar("Model", bound=BaseModel)
 
 SIGNALS_SEARCH, PEOPLE_SIGNALS = FINDING_PROSPECTS = ("signals.search", "people.signals")
 
@@ -71,11 +68,3 @@ SAVABLE: dict[str, type[Arguments]] = {
     "company.search": CompanySearch,
     "people.search": PeopleSearch,
 }
-
-
-def parsed(model: type[Model], value: Any, under: str = "") -> Model:
-    try:
-        return model.model_validate(value)
-    except ValidationError as error:
-        issues = list(issues_of(error, under))
-        raise Refusal(Reason.INVALID_INPUT, describe(issues), issues) from None

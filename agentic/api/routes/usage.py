@@ -9,7 +9,7 @@ from agentic.api.edge import ApiRequest
 from agentic.api.paging import Page, PageQuery, matching, page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Money, Shape
-from agentic.contracts.refusals import Issue, refuse_issues
+from agentic.contracts.refusals import Refusal
 from agentic.observability.models import UsageRollup
 
 router = api_router("usage")
@@ -37,6 +37,6 @@ def list_usage(request: ApiRequest, query: Query[UsageQuery]) -> Any:
     """One row for each day, definition and model, latest day first. The sums lag the runs."""
     first, last = query.since or date.min, query.until or date.max
     if first > last:
-        refuse_issues([Issue("invalid_value", "until", "This must not be before `since`.")])
+        raise Refusal.at("until", "This must not be before `since`.")
     rows = UsageRollup.objects.filter(day__range=(first, last))
     return page(request, query, matching(rows, query, "definition_id", "model"), "-day")

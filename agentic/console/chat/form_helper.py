@@ -56,7 +56,7 @@ class FormHelper:
             conversation = self._send(current or self.input)
         except Refusal as refusal:
             # Not None, which the view would take for its own button.
-            messages.error(self._request, refusal.issues[0].message if refusal.issues else refusal.message)
+            messages.error(self._request, refusal.advice)
             return redirect(self._request.get_full_path())
         query = self._request.GET.copy()
         query["conversation"] = str(conversation.id)

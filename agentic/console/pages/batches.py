@@ -29,7 +29,7 @@ from agentic.console.paging import page_of
 from agentic.console.site import site
 from agentic.console.templatetags.console import badge, dollars
 from agentic.contracts.limits import BATCH_ROWS
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.schemas import properties_of
 from agentic.contracts.values import clean, encode
 from agentic.definitions.models import State, agents_and_workflows
@@ -128,7 +128,7 @@ def add(request: MemberRequest) -> HttpResponse:
 
     def choose(data: dict[str, Any]) -> HttpResponse:
         if not data["source"] and not data["file"]:
-            refuse_issues([Issue("missing_field", "file", "Choose a file, or a list above.")])
+            raise Refusal.at("file", "Choose a file, or a list above.", "missing_field")
         source = data["source"] or f"upload:{form.store(request).id}"
         return redirect(f"{request.path}?{urlencode({'definition': data['definition'], 'source': source})}")
 

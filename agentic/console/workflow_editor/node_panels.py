@@ -14,7 +14,7 @@ from agentic.console.workflow_editor.boxes import TYPES
 from agentic.console.workflow_editor.panels import Panel
 from agentic.console.workflow_editor.workspace import Workspace, relative
 from agentic.contracts.bindings import is_bound
-from agentic.contracts.refusals import Issue, refuse_issues
+from agentic.contracts.refusals import Issue, Refusal, refuse_issues
 from agentic.definitions.workflow.drafting import NODE_CLASSES, Draft, Raw
 from agentic.tools.registry import TOOLS
 
@@ -80,7 +80,7 @@ class NodePanel(Panel):
     def apply(self, draft: Draft) -> str | None:
         node = draft.get(self.at)
         if (new_id := self.cleaned_data["id"]) != node["id"] and draft.place_of(new_id):
-            refuse_issues([Issue("duplicate_id", "id", "Another step has this name. Choose another.")])
+            raise Refusal.at("id", "Another step has this name. Choose another.", "duplicate_id")
         self.fill(node)
         refuse_issues(draft.faults())
         draft.repoint(self.node["id"], new_id)

@@ -53,7 +53,7 @@ class Caller:
             with transaction.atomic():
                 act(actor)
         except Refusal as refusal:
-            self.tell(plain(refusal.issues[0].message if refusal.issues else refusal.message))
+            self.tell(plain(refusal.advice))
 
 
 def hear(workspace: Connection, envelope: dict[str, Any]) -> None:

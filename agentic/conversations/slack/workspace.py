@@ -10,7 +10,7 @@ from django.conf import settings
 
 from agentic.connections.models import Connection
 from agentic.connections.providers import Account
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Reason, Refusal
 
 if TYPE_CHECKING:
     from slack_sdk import WebClient
@@ -55,20 +55,20 @@ def code_of(error: Any) -> str:
 def verify(values: dict[str, Any]) -> Account:
     from slack_sdk.errors import SlackApiError
 
-    def refuse(message: str) -> None:
-        refuse_issues([Issue("invalid_value", "bot_token", message)])
-
     if not re.fullmatch(r"xoxb-[!-~]+", values["bot_token"]):
-        refuse("Give the Bot User OAuth Token, which begins with xoxb-.")
+        raise Refusal.at("bot_token", "Give the Bot User OAuth Token, which begins with xoxb-.")
     try:
         found = client(values["bot_token"]).auth_test()
     except SlackApiError as error:
-        refuse(f"Slack refused this token: {code_of(error)}.")
+        raise Refusal.at("bot_token", f"Slack refused this token: {code_of(error)}.") from None
     except OSError as error:
         raise Refusal(Reason.UNAVAILABLE, f"Slack could not be reached: {error}") from None
     granted = header(found.headers, "x-oauth-scopes").replace(" ", "").split(",")
     if lacking := [scope for scope in SCOPES if scope not in granted]:
-        refuse(f"The app lacks {', '.join(lacking)}. Add that under OAuth & Permissions, and reinstall the app.")
+        raise Refusal.at(
+            "bot_token",
+            f"The app lacks {', '.join(lacking)}. Add that under OAuth & Permissions, and reinstall the app.",
+        )
     return Account(found["team"], found["team_id"], {"bot_user_id": found["user_id"]})
 
 

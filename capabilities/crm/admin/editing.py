@@ -16,7 +16,7 @@ from agentic.console.forms import GuardedForm, TextField, done
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
 from agentic.contracts.identities import company_domain
-from agentic.contracts.refusals import Issue, Refusal, refuse_issues
+from agentic.contracts.refusals import Refusal
 from capabilities.crm import fields, records
 from capabilities.crm.admin.pages import PATHS, listing_of
 from capabilities.crm.authors import Author
@@ -63,7 +63,7 @@ class RecordForm(GuardedForm):
                 facts = {"website" if company_domain(text) else "name": text}
                 values["company_id"] = ensure_company(author, **facts)[0].id if text else None
             except Refusal as refusal:
-                refuse_issues([Issue("invalid_value", "company", refusal.message)])
+                raise Refusal.at("company", refusal.message) from None
         return values
 
 
@@ -82,7 +82,7 @@ class PartyForm(RecordForm):
     def values(self, author: Author) -> dict[str, Any]:
         data = self.cleaned_data
         if data["new_value"] and not data["new_name"]:
-            refuse_issues([Issue("missing_field", "new_name", "Give the field a name.")])
+            raise Refusal.at("new_name", "Give the field a name.", "missing_field")
         custom = {name: data[field] for field, name in self._custom.items()} | {data["new_name"]: data["new_value"]}
         return {**super().values(author), "tags": fields.split_tags([data["tags"]]), "custom": fields.given(custom)}
 

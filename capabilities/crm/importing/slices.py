@@ -72,8 +72,7 @@ class Slice:
                 return self._take(row, self._companies, self._companies.find(facts.own), facts.own)
             return self._take_person(row, facts)
         except Refusal as refusal:
-            message = refusal.issues[0].message if refusal.issues else refusal.message
-            return Outcome(row, "failed", message=message)
+            return Outcome(row, "failed", message=refusal.advice)
 
     def _take_person(self, row: Row, facts: RowFacts) -> Outcome:
         """Whatever can refuse the row comes first, so that a refused row leaves no company behind."""

@@ -11,7 +11,7 @@ from agentic.api.edge import ApiRequest
 from agentic.api.offset_paging import OffsetQuery, offset_page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Input
-from agentic.contracts.refusals import Issue, refuse_issues
+from agentic.contracts.refusals import Refusal
 from capabilities.crm import records
 from capabilities.crm.authors import Author
 from capabilities.crm.models import Record
@@ -59,7 +59,7 @@ def fields_of(request: ApiRequest, body: BaseModel) -> dict[str, Any]:
     """Only those that the caller gave."""
     fields = body.model_dump(exclude_unset=True)
     if fields.pop("organization_id", None) not in (None, request.actor.organization_id):
-        refuse_issues([Issue("invalid_value", "organization_id", "This is not the token's organization.")])
+        raise Refusal.at("organization_id", "This is not the token's organization.")
     return fields
 
 

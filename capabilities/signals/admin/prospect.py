@@ -14,11 +14,11 @@ from agentic.accounts.tenancy import find
 from agentic.console.forms import Form, done
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
+from agentic.contracts.refusals import parsed
 from capabilities.crm import models as crm
 from capabilities.signals import contacts, promotion, review, selecting, suggestions
 from capabilities.signals.admin.waiting import answer_poll
 from capabilities.signals.models import Prospect, ReviewState
-from capabilities.signals.schemas import parsed
 
 ROUTE = "admin/prospects/<uuid:prospect_id>/"
 MOST_PARTS = 100

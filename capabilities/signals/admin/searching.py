@@ -9,13 +9,14 @@ from agentic.accounts.models import Role
 from agentic.console.chat.form_helper import FormHelper
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
+from agentic.contracts.refusals import parsed
 from agentic.contracts.values import clean, encode
 from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
 from capabilities.signals import saved_searches
 from capabilities.signals.admin.search_form import SearchForm
 from capabilities.signals.models import results_page
-from capabilities.signals.schemas import PEOPLE_SIGNALS, SAVABLE, SIGNALS_SEARCH, parsed
+from capabilities.signals.schemas import PEOPLE_SIGNALS, SAVABLE, SIGNALS_SEARCH
 
 RECENT_RUNS = 5
 
