@@ -117,6 +117,7 @@ class Token(TenantModel):
     kind = models.CharField(choices=Kind)
     name = models.CharField(max_length=NAME_LENGTH)
     digest = models.CharField(unique=True, editable=False)
+    made_by = models.ForeignKey("self", models.CASCADE, null=True, editable=False, related_name="+")
     can_decide = models.BooleanField("may decide approvals", default=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     expires_at = models.DateTimeField(null=True, blank=True)

@@ -9,9 +9,11 @@ from agentic.accounts import tokens
 from agentic.accounts.members import remove_member, seat
 from agentic.accounts.models import Token
 from agentic.api.routes import health
+from agentic.contracts.refusals import Reason
 from tests.api.calling import access_token, approval_on, ids, refusal
 from tests.support import factories
 from tests.support.factories import PASSWORD
+from tests.support.refusals import refused
 
 
 @pytest.fixture
@@ -98,6 +100,25 @@ def test_an_api_token_cannot_mint_more_than_it_has(connect, admin):
     assert mint() == 403
     assert Token.objects.count() == 1
     assert mint(expires_at=soon.isoformat()) == 201
+
+
+def test_revoking_an_api_token_ends_those_that_it_made_and_no_other(api, connect, admin):
+    def mint(maker):
+        issued = maker.post("/tokens", json={"name": "Next"}).json()
+        return issued["id"], connect(issued["token"])
+
+    _, first = mint(api)
+    (stolen_id, stolen), (_, sibling) = mint(first), mint(first)
+    _, child = mint(stolen)
+    _, grandchild = mint(child)
+    as_authenticated = Token.objects.get(pk=stolen_id)
+
+    api.delete(f"/tokens/{stolen_id}")
+
+    callers = first, sibling, stolen, child, grandchild
+    assert [caller.get("/tokens").status_code for caller in callers] == [200, 200, 401, 401, 401]
+    with refused(Reason.UNAUTHENTICATED):
+        tokens.create_api_token(admin, "Asked for a moment before", made_by=as_authenticated)
 
 
 @pytest.mark.parametrize("verb", ["approve", "reject"])

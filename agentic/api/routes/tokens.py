@@ -48,21 +48,12 @@ def create_token(request: ApiRequest, body: NewToken) -> Any:
     """A token that acts as you. An API token cannot make one that may do more, or lives longer, than itself."""
     if body.expires_at and body.expires_at <= timezone.now():
         raise Refusal(Reason.INVALID_INPUT, "expires_at must be in the future.")
-    if request.token.kind == Token.Kind.API:
-        _require_within(request.token, body)
-    token, secret = create_api_token(request.actor, **body.model_dump())
+    maker = request.token if request.token.kind == Token.Kind.API else None
+    token, secret = create_api_token(request.actor, **body.model_dump(), made_by=maker)
     return {**vars(token), "token": secret}
-
-
-def _require_within(maker: Token, wanted: NewToken) -> None:
-    if wanted.can_decide and not maker.can_decide:
-        raise Refusal(Reason.FORBIDDEN, "This token may not decide approvals, so it cannot make one that may.")
-    if maker.expires_at and not (wanted.expires_at and wanted.expires_at <= maker.expires_at):
-        latest = maker.expires_at.isoformat()
-        raise Refusal(Reason.FORBIDDEN, f"This token cannot make one that outlives it. Set expires_at to {latest}.")
 
 
 @router.delete("/tokens/{token_id}", response={204: None})
 def delete_token(request: ApiRequest, token_id: UUID) -> None:
-    """Revoke one of your own, or as an admin anyone's."""
+    """Revoke one of your own, or as an admin anyone's, with all that it made."""
     revoke_token(request.actor, find(Token.objects.filter(kind=Token.Kind.API), token_id).id)
