@@ -3,6 +3,7 @@
 from typing import Any
 
 from agentic.accounts.models import Member
+from agentic.contracts.refusals import Reason, Refusal
 from agentic.conversations.following import follow
 from agentic.conversations.front_door.decisions import (
     Answer,
@@ -16,6 +17,8 @@ from agentic.conversations.markup import link, plain
 from agentic.conversations.models import Message
 from agentic.lifecycle import run_manager
 from agentic.memory.memories import NewMemory, remember
+from agentic.policy.models import Decision
+from agentic.policy.what_if import what_would_happen
 from agentic.runs.models import Run, Source, Status
 
 
@@ -27,10 +30,7 @@ def act(actor: Member, message: Message, decision: FrontDoorOutcome) -> dict[str
         case FillForm():
             return {"text": decision.text, "draft": decision.model_dump(include={"capability_id", "input"})}
         case Remember():
-            # Not a run, whose input every member could read. It is what the person could add on the Memory page.
-            memory = remember(actor, NewMemory(text=decision.words))
-            kept = link("your own memory", f"/admin/memory/{memory.id}/")
-            return {"text": f"I have added “{plain(decision.words)}” to {kept}."}
+            return {"text": _remember(actor, decision.words)}
         case Delegate():
             return _started(message, _start(actor, message, decision))
         case ControlRun(action="retry"):
@@ -39,6 +39,18 @@ def act(actor: Member, message: Message, decision: FrontDoorOutcome) -> dict[str
             run = run_manager.cancel(actor, decision.run_id)
             words = "I have stopped {}." if run.status == Status.CANCELLED else "{} had already ended."
             return {"text": words.format(link(run, run.get_absolute_url()))}
+
+
+def _remember(actor: Member, words: str) -> str:
+    """Policy judges it as the tool's call. It is no run, and asks no approval, since every member could read those."""
+    verdict, arguments = what_would_happen(actor, "memory.remember", {"text": words})
+    if verdict.decision == Decision.DENY:
+        raise Refusal(Reason.FORBIDDEN, verdict.reason)
+    if verdict.decision == Decision.REQUIRE_APPROVAL:
+        page = link("add it yourself", "/admin/memory/add/")
+        return f"I have not kept that, since it needs approval. {plain(verdict.reason)} You can {page}."
+    memory = remember(actor, NewMemory(**arguments))
+    return f"I have added “{plain(words)}” to {link('your own memory', f'/admin/memory/{memory.id}/')}."
 
 
 def _start(actor: Member, message: Message, decision: Delegate) -> Run:
