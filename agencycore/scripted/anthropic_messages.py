@@ -1,6 +1,8 @@
 """Anthropic's Messages format."""
 
-from collections.abc import Iterator, Mapping
+import hashlib
+import re
+from collections.abc import Iterator
 
 import orjson
 
@@ -31,16 +33,25 @@ TOOL_KEYS = {
     "strict",
     "type",
 }
+BLOCK_KEYS = {
+    "text": {"text", "citations"},
+    "thinking": {"thinking", "signature"},
+    "tool_use": {"id", "name", "input", "caller", "toolset_name"},
+    "tool_result": {"tool_use_id", "content", "is_error"},
+}
+PROPERTY_NAME = re.compile(r"[a-zA-Z0-9_.-]{1,64}")
+THINKS_UNASKED = re.compile(r"claude-[a-z]+-[5-9]")
 
 
-def has_key(headers: Mapping[bytes, bytes]) -> bool:
+def has_key(headers: wire.Headers) -> bool:
     return bool(headers.get(b"x-api-key")) or wire.has_bearer_token(headers)
 
 
-def read(body: Json) -> Prompt:
+def read(body: Json, headers: wire.Headers) -> Prompt:
     rules.require(body["max_tokens"] >= 1, "'max_tokens' must be at least 1.")
     messages = body["messages"]
     rules.require(messages and messages[0]["role"] == "user", "The first message must have the user role.")
+    _check_thinking(body, headers)
     system = [{"role": "system", "content": body["system"]}] if body.get("system") else []
     history = [part for message in system + messages for part in _read_message(message)]
     rules.require_unique_ids(call for message in history for call in message.calls)
@@ -48,6 +59,29 @@ def read(body: Json) -> Prompt:
     # Agno still sends `output_format`, the name this field had in beta.
     wanted = (body.get("output_config") or {}).get("format") or body.get("output_format")
     return rules.build_prompt("anthropic", body, history, tools, wanted["schema"] if wanted else None)
+
+
+def _check_thinking(body: Json, headers: wire.Headers) -> None:
+    binding = body.get("thinking", {}).get("block_binding", {})
+    has_beta = b"thinking-binding-controls-2026-08-01" in headers.get(b"anthropic-beta", b"")
+    rules.require(has_beta or not binding, "'block_binding' needs its beta header.")
+    rules.require("thinking" not in body or THINKS_UNASKED.match(body["model"]), "This model has no adaptive thinking.")
+    if binding.get("prefix_mismatch_behavior") != "drop_block":
+        for position, message in enumerate(body["messages"]):
+            match message["content"]:
+                case [{"type": "thinking", "signature": signature}, *_]:
+                    rules.require(signature == _signature(body, position), "Thinking is bound to another conversation.")
+
+
+def _signature(body: Json, position: int) -> str:
+    before = [body.get("system"), body.get("tools"), body["messages"][:position]]
+    return hashlib.sha256(orjson.dumps(before)).hexdigest()
+
+
+def _thinking(prompt: Prompt) -> list[Json]:
+    if not THINKS_UNASKED.match(prompt.model):
+        return []
+    return [{"type": "thinking", "thinking": "", "signature": _signature(prompt.body, len(prompt.body["messages"]))}]
 
 
 def _read_message(message: Json) -> Iterator[rules.Message]:
@@ -58,6 +92,7 @@ def _read_message(message: Json) -> Iterator[rules.Message]:
     results: list[Json] = []
     others: list[Json] = []
     for block in blocks:
+        rules.require_known_keys(block, {"type", "cache_control", *BLOCK_KEYS[block["type"]]})
         rules.require(block["type"] != "text" or block["text"].strip(), "Text blocks must not be empty.")
         if block["type"] == "tool_result":
             rules.require(role == "user" and not others, "Tool results must come first in a user message.")
@@ -74,12 +109,15 @@ def _read_message(message: Json) -> Iterator[rules.Message]:
 
 def _read_tool(tool: Json) -> tuple[str, Json]:
     rules.require_known_keys(tool, TOOL_KEYS)
-    rules.require(tool["input_schema"].get("type") == "object", "A tool's input schema must be an object.")
-    return tool["name"], tool["input_schema"]
+    rules.require_plain_object(schema := tool["input_schema"])
+    rules.require(all(map(PROPERTY_NAME.fullmatch, schema.get("properties", ()))), "A property's name is not allowed.")
+    is_current = not any(isinstance(array.get("items"), list) for array in rules.arrays_in(schema))
+    rules.require(is_current, "The schema must match JSON Schema draft 2020-12.")
+    return tool["name"], schema
 
 
 def whole(prompt: Prompt, reply: Reply, tokens: wire.Tokens) -> Json:
-    content = [{"type": "text", "text": reply.text}] if reply.text else []
+    content = _thinking(prompt) + ([{"type": "text", "text": reply.text}] if reply.text else [])
     content += [_tool_use(call, wire.json_or_text(call.argument_text)) for call in reply.calls]
     return _message(prompt, content, None if reply.breaks else _stop_reason(reply), _usage(reply, tokens))
 
@@ -87,7 +125,7 @@ def whole(prompt: Prompt, reply: Reply, tokens: wire.Tokens) -> Json:
 def stream(prompt: Prompt, reply: Reply, tokens: wire.Tokens) -> wire.Stream:
     opening = _message(prompt, [], None, _usage(reply, tokens._replace(output=min(tokens.output, 1))))
     events: list[Json] = [{"type": "message_start", "message": opening}]
-    for index, (block, deltas) in enumerate(_streamed_blocks(reply)):
+    for index, (block, deltas) in enumerate(_streamed_blocks(prompt, reply)):
         events.append({"type": "content_block_start", "index": index, "content_block": block})
         events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
         events.append({"type": "content_block_stop", "index": index})
@@ -110,7 +148,9 @@ def event(data: Json) -> bytes:
     return b"event: %b\ndata: %b\n\n" % (data["type"].encode(), orjson.dumps(data))
 
 
-def _streamed_blocks(reply: Reply) -> Iterator[tuple[Json, list[Json]]]:
+def _streamed_blocks(prompt: Prompt, reply: Reply) -> Iterator[tuple[Json, list[Json]]]:
+    for block in _thinking(prompt):
+        yield {**block, "signature": ""}, [{"type": "signature_delta", "signature": block["signature"]}]
     if reply.text:
         deltas = [{"type": "text_delta", "text": text} for text in wire.text_deltas(reply)]
         yield {"type": "text", "text": ""}, deltas

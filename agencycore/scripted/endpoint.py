@@ -9,17 +9,21 @@ from dataclasses import dataclass
 
 import orjson
 
-from . import anthropic_messages, openai_chat
+from . import anthropic_messages, openai_chat, openai_responses
 from .rules import InvalidRequest
 from .script import Failure, Json, Prompt, Reply, Script
-from .wire import Vendor, count_tokens
+from .wire import Headers, Vendor, count_tokens
 
 logger = logging.getLogger(__name__)
 
 Receive = Callable[[], Awaitable[Json]]
 Send = Callable[[Json], Awaitable[None]]
 
-VENDORS: dict[str, Vendor] = {"/v1/chat/completions": openai_chat, "/v1/messages": anthropic_messages}
+VENDORS: dict[str, Vendor] = {
+    "/v1/chat/completions": openai_chat,
+    "/v1/responses": openai_responses,
+    "/v1/messages": anthropic_messages,
+}
 
 
 @dataclass
@@ -49,12 +53,12 @@ class Endpoint:
     async def _respond(self, scope: Json, body: bytes) -> Response:
         vendor = VENDORS.get(scope["path"])
         if vendor is None or scope["method"] != "POST":
-            problem = f"The scripted model serves only POST {' and '.join(VENDORS)}."
+            problem = f"The scripted model serves only POST {', '.join(VENDORS)}."
             return _failure(vendor or openai_chat, Failure(404, problem))
-        if not vendor.has_key(dict(scope["headers"])):
+        if not vendor.has_key(headers := dict(scope["headers"])):
             return _failure(vendor, Failure(401, "The request has no API key."))
         try:
-            prompt = _read_prompt(vendor, body)
+            prompt = _read_prompt(vendor, body, headers)
         except InvalidRequest as problem:
             self.rejections.append(str(problem))
             return _failure(vendor, Failure(400, str(problem)))
@@ -81,9 +85,9 @@ async def _read_body(receive: Receive) -> bytes:
     raise ConnectionAbortedError
 
 
-def _read_prompt(vendor: Vendor, body: bytes) -> Prompt:
+def _read_prompt(vendor: Vendor, body: bytes, headers: Headers) -> Prompt:
     try:
-        return vendor.read(orjson.loads(body))
+        return vendor.read(orjson.loads(body), headers)
     except KeyError as field:
         raise InvalidRequest(f"The field {field} is required.") from None
     except (AttributeError, TypeError, ValueError) as error:

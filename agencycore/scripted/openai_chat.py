@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions format."""
 
+import re
 import time
 
 import orjson
@@ -9,14 +10,17 @@ from .script import Call, Failure, Json, Prompt, Reply
 
 OVERLOADED = Failure(503, "The server is overloaded.", code="server_is_overloaded")
 FINISH_REASONS = {"stop": "stop", "length": "length", "refusal": "content_filter"}
+TOOLS_NEED_RESPONSES = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 
 has_key = wire.has_bearer_token
 
 
-def read(body: Json) -> Prompt:
+def read(body: Json, headers: wire.Headers) -> Prompt:
     rules.require(body.get("stream") or not body.get("stream_options"), "'stream_options' needs 'stream'.")
     history = [_read_message(message) for message in body["messages"]]
     tools = [_read_tool(tool) for tool in rules.optional_array(body, "tools")]
+    rules.require(len(tools) <= 128, "'tools' holds at most 128.")
+    rules.require(not (tools and TOOLS_NEED_RESPONSES.match(body["model"])), "For tools, use /v1/responses.")
     return rules.build_prompt("openai", body, history, tools, _output_schema(body))
 
 
@@ -32,6 +36,7 @@ def _read_message(message: Json) -> rules.Message:
 
 def _read_call(call: Json) -> Call:
     name, arguments = call["function"]["name"], call["function"]["arguments"]
+    rules.require(len(call["id"]) <= 40, "A tool call's id has at most 40 characters.")
     rules.require(call["type"] == "function", "A tool call's type must be 'function'.")
     rules.require(isinstance(arguments, str), "A tool call's arguments must be a string of JSON.")
     return rules.past_call(name, wire.json_or_text(arguments), call["id"])
@@ -42,7 +47,14 @@ def _read_tool(tool: Json) -> tuple[str, Json]:
     rules.require(tool["type"] == "function", "A tool's type must be 'function'.")
     rules.require_known_keys(tool, {"type", "function"})
     rules.require_known_keys(function, {"name", "description", "parameters", "strict"})
-    return function["name"], function.get("parameters", {})
+    return function["name"], parameters(function["parameters"]) if "parameters" in function else {}
+
+
+def parameters(schema: Json) -> Json:
+    rules.require_plain_object(schema, "enum", "not")
+    rules.require("properties" in schema, "Object schema missing properties.")
+    rules.require(all("items" in array for array in rules.arrays_in(schema)), "Array schema missing items.")
+    return schema
 
 
 def _output_schema(body: Json) -> Json | None:

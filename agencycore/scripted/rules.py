@@ -1,7 +1,7 @@
 """The rules that both vendors apply to a request, checked while it is read into a Prompt."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from .script import Call, Json, Prompt
@@ -27,7 +27,7 @@ def require(condition: object, problem: str) -> None:
 
 def require_known_keys(definition: Json, known: set[str]) -> None:
     unknown = definition.keys() - known
-    require(not unknown, f"Unknown keys in a tool definition: {', '.join(sorted(unknown))}.")
+    require(not unknown, f"Unknown keys: {', '.join(sorted(unknown))}.")
 
 
 def require_unique_ids(calls: Iterable[Call]) -> None:
@@ -47,6 +47,19 @@ def tool_name(name: str) -> str:
     return name
 
 
+def require_plain_object(schema: Json, *refused: str) -> None:
+    require(schema.get("type") == "object", "A tool's schema must be an object.")
+    found = schema.keys() & {"oneOf", "anyOf", "allOf", *refused}
+    require(not found, f"A tool's schema must not have {', '.join(sorted(found))} at its top level.")
+
+
+def arrays_in(schema: Any) -> Iterator[Json]:
+    if isinstance(schema, dict) and "array" in (kind if isinstance(kind := schema.get("type"), list) else [kind]):
+        yield schema
+    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        yield from arrays_in(part)
+
+
 def past_call(name: str, arguments: Any, call_id: str) -> Call:
     require(call_id, "A tool call needs an id.")
     require(isinstance(arguments, dict), f"The arguments of tool call {call_id!r} are not a JSON object.")
@@ -56,7 +69,7 @@ def past_call(name: str, arguments: Any, call_id: str) -> Call:
 def text_of(content: str | list[Json] | None) -> str:
     if isinstance(content, str):
         return content
-    return "\n".join(part["text"] for part in content or () if part["type"] == "text")
+    return "\n".join(part["text"] for part in content or () if part["type"].endswith("text"))
 
 
 def build_prompt(
@@ -67,7 +80,7 @@ def build_prompt(
     output_schema: Json | None,
 ) -> Prompt:
     require(body["model"], "'model' must not be empty.")
-    require(body["messages"], "'messages' must not be empty.")
+    require(history, "'messages' must not be empty.")
     schemas = {tool_name(name): schema for name, schema in tools}
     require(len(schemas) == len(tools), "Tool names must be unique.")
 

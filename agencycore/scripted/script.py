@@ -37,6 +37,7 @@ class Reply:
     finish: Literal["stop", "length", "refusal"] | None = None
     usage: Literal["final", "every_chunk", "none"] = "final"
     breaks: Literal["silently", "disconnect", "overloaded"] | None = None
+    fails_with: str | None = None  # The code of an error that ends it, which only the Responses format can say.
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the two wire formats share when they write a reply."""
+"""What the wire formats share when they write a reply."""
 
 import re
 import secrets
@@ -10,6 +10,7 @@ import orjson
 from .script import Call, Failure, Json, Prompt, Reply
 
 CHARACTERS_PER_TOKEN = 4
+Headers = Mapping[bytes, bytes]
 WORD = re.compile(r"\S+\s*|\s+")
 
 
@@ -32,8 +33,8 @@ class Vendor(Protocol):
 
     OVERLOADED: Failure
 
-    def has_key(self, headers: Mapping[bytes, bytes]) -> bool: ...
-    def read(self, body: Json) -> Prompt: ...
+    def has_key(self, headers: Headers) -> bool: ...
+    def read(self, body: Json, headers: Headers) -> Prompt: ...
     def whole(self, prompt: Prompt, reply: Reply, tokens: Tokens) -> Json: ...
     def stream(self, prompt: Prompt, reply: Reply, tokens: Tokens) -> Stream: ...
     def error(self, failure: Failure) -> Json: ...
@@ -55,7 +56,7 @@ def _estimate(characters: int) -> int:
     return characters // CHARACTERS_PER_TOKEN + 1
 
 
-def has_bearer_token(headers: Mapping[bytes, bytes]) -> bool:
+def has_bearer_token(headers: Headers) -> bool:
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
     return scheme.lower() == b"bearer" and bool(token)
 

@@ -1,4 +1,4 @@
-"""The Agno loop, over HTTP, in both vendors' wire formats."""
+"""The Agno loop, over HTTP, in each of the vendors' wire formats."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -18,7 +18,7 @@ from tests.support import factories as make
 from tests.support.driving import drive, pending, spans
 from tests.support.scripts import DONE, calls, email, error_codes, results, say
 
-MODELS = {"openai": "openai:gpt-4o-mini", "anthropic": "anthropic:claude-haiku-4-5"}
+MODELS = {"openai": "openai:gpt-4o-mini", "reasoning": "openai:gpt-5-mini", "anthropic": "anthropic:claude-haiku-4-5"}
 SCORE = {"type": "object", "properties": {"score": {"type": "integer"}}, "required": ["score"]}
 SEARCH = Call("crm_search", {"query": "acme"})
 
@@ -42,7 +42,7 @@ def test_calls_execute_in_order_with_their_text_intact(run_agent, model, vendor)
     company = Company.objects.get(name="True", description="null")
     assert results(prompts[1])[1]["data"][0]["id"] == str(company.id)
     assert run.result["refs"] == [{"kind": "crm.company", "id": str(company.id), "label": "True"}]
-    assert (prompts[0].vendor, prompts[0].stream) == (vendor, True)
+    assert (prompts[0].vendor, prompts[0].stream) == (MODELS[vendor].partition(":")[0], True)
     assert prompts[0].tools["crm_search"]["required"] == ["query"]
     assert [(s.kind, s.status) for s in Span.objects.order_by("started_at")] == [
         (kind, "ok") for kind in ("run", "segment", "llm", "tool", "tool", "llm")
@@ -154,8 +154,8 @@ def test_each_request_is_metered_once_though_chunks_repeat_the_total_and_the_run
 
 def test_a_cached_token_is_priced_once(run_agent, model, vendor):
     say(model, Reply("Hi.", input_tokens=1000, cache_read_tokens=400, output_tokens=10))
-    # Dollars for a million tokens: 0.15, 0.075 cached and 0.60 out; and 1, 0.10 cached and 5 out.
-    cents = {"openai": Decimal("0.0126"), "anthropic": Decimal("0.069")}[vendor]
+    # Dollars for a million tokens: 0.15, 0.075 cached and 0.60 out; 0.25, 0.025 and 2; and 1, 0.10 cached and 5 out.
+    cents = {"openai": Decimal("0.0126"), "reasoning": Decimal("0.018"), "anthropic": Decimal("0.069")}[vendor]
     assert usage_of(run_agent()).cost_cents == spent_today() == cents
 
 

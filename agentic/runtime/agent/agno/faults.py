@@ -1,6 +1,7 @@
 """Sorts a request that went wrong by the status that the vendor sent, never by an exception's class."""
 
 import math
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -21,6 +22,11 @@ _FINISH_FAULTS = {
     ),
     **dict.fromkeys(("content_filter", "refusal"), Failed("model_refused", "The model refused to answer.")),
 }
+# No wait mends these, though they come as a 429 or in mid-stream: no credit, a spending limit, a refused prompt.
+_LASTING = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)"
+    r"|context_length_exceeded|invalid_prompt|bio_policy|policy_violation|data_residency_mismatch"
+)
 
 
 def fault_of(seen: Observation) -> ModelFault | None:
@@ -39,11 +45,12 @@ def _from_error(error: Exception) -> ModelFault:
     cause: Any = error.__cause__ or error
     detail = redact(clean(str(getattr(error, "message", error))))[:500]
     status = getattr(cause, "status_code", None)
+    may_pass = not _LASTING.search(str(getattr(cause, "body", cause)))
     if status is None or status < 400:  # A lost connection, or an error in mid-stream after a 200.
-        return ModelFault(Failed("model_unavailable", f"The request to the model failed: {detail}"), retryable=True)
+        code = "model_unavailable" if may_pass else "model_error"
+        return ModelFault(Failed(code, f"The request to the model failed: {detail}"), retryable=may_pass)
     message = f"The model's vendor answered {status}: {detail}"
-    # OpenAI also uses 429 for an account with no credit, which no wait will mend.
-    if (status in (408, 409, 429) or status >= 500) and getattr(cause, "code", None) != "insufficient_quota":
+    if may_pass and (status in (408, 409, 429) or status >= 500):
         return ModelFault(Failed("model_unavailable", message), True, _retry_after(cause.response.headers))
     return ModelFault(Failed("model_error", message))
 

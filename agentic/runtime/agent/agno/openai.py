@@ -1,5 +1,6 @@
 """OpenAI, and any server that speaks its Chat Completions format."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -8,25 +9,23 @@ from agno.models.openai.chat import OpenAIChat
 
 from agentic.contracts.values import clean, encode
 from agentic.observability.pricing import Tokens
+from agentic.runtime.agent.agno import openai_responses
+from agentic.runtime.agent.agno.declarations import declaration, output_format
 from agentic.runtime.agent.agno.observed import Observed
 from agentic.runtime.agent.agno.wire import watch
 from agentic.runtime.agent.port import AgentExecutionRequest
 
 # Agno's default is "developer" for the system role, which many compatible servers refuse.
 _ROLES = {role: role for role in ("system", "user", "assistant", "tool")}
+_REASONING_MODEL = re.compile(r"gpt-[5-9]|o[1-9]")
 
 
 class ObservedOpenAI(Observed, OpenAIChat):
     # The SDK walks its typed parameters field by field, which for a long history costs more than all the
     # rest of a turn. Ours are plain JSON already, so they go in the body as they are.
     def _format_all_messages(self, *args: Any, **kwargs: Any) -> list[dict[str, Any]]:
-        self.extra_body = {"messages": super()._format_all_messages(*args, **kwargs)}
+        self.extra_body = {**(self.extra_body or {}), "messages": super()._format_all_messages(*args, **kwargs)}
         return []
-
-    def get_request_params(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
-        params = super().get_request_params(*args, **kwargs)
-        params["extra_body"] |= {name: params.pop(name) for name in ("tools", "response_format") if name in params}
-        return params
 
     @staticmethod
     def parse_tool_calls(tool_calls_data: list[Any]) -> list[dict[str, Any]]:
@@ -68,10 +67,13 @@ def _client(key: str, base_url: str | None) -> openai.OpenAI:
 
 def build_model(
     name: str, request: AgentExecutionRequest, timeout: float, *, api_key: str, base_url: str | None
-) -> ObservedOpenAI:
-    params: dict[str, Any] = {"timeout": timeout}
+) -> Observed:
+    client = _client(api_key, base_url)
+    if _REASONING_MODEL.match(name):
+        return openai_responses.build_model(name, request, timeout, client)
+    body: dict[str, Any] = {}
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": declaration(tool)} for tool in request.tools]
     if request.output_schema:
-        # Not strict: that mode refuses most schemas as people write them, and we validate the answer anyway.
-        schema = {"name": "output", "schema": request.output_schema, "strict": False}
-        params["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return ObservedOpenAI(id=name, client=_client(api_key, base_url), role_map=_ROLES, request_params=params)
+        body["response_format"] = {"type": "json_schema", "json_schema": output_format(request.output_schema)}
+    return ObservedOpenAI(id=name, client=client, role_map=_ROLES, extra_body=body, request_params={"timeout": timeout})

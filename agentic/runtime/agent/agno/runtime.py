@@ -23,7 +23,6 @@ from agentic.runtime.agent.port import (
     ProposedCall,
     Turn,
 )
-from agentic.tools.spec import ToolContract
 
 LONGEST_SILENCE_SECONDS = 300
 CHARACTERS_PER_TOKEN = 4
@@ -44,10 +43,10 @@ class AgnoRuntime:
         model = load_provider(provider).build_model(name, request, timeout, **access)
         seen = model.seen = Observation(deadline=time.monotonic() + request.timeout_seconds)
         observing.set(seen)
+        # Each model declares the tools itself, since Agno would rewrite their schemas.
         agent = Agent(
             model=model,
             system_message=request.system_prompt,
-            tools=[_declaration(contract) for contract in request.tools],
             resolve_in_context=False,  # It would rewrite braces and dollar signs in people's text.
             telemetry=False,
         )
@@ -62,11 +61,6 @@ class AgnoRuntime:
             return AgentExecutionResult(answer)
         tokens = _complete(seen, request)
         return AgentExecutionResult(answer, tokens, estimated=tokens != seen.tokens)
-
-
-def _declaration(contract: ToolContract) -> dict[str, Any]:
-    """A plain declaration, with nothing behind it that Agno could call."""
-    return {"type": "function", "function": contract.declaration()}
 
 
 def _turn(seen: Observation) -> Turn:
