@@ -8,13 +8,14 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from pydantic import ConfigDict, Field
 
-from agentic.accounts.tenancy import find
+from agentic.accounts.models import Member
 from agentic.api.shapes import Fault, Money, Redacted, Shape
 from agentic.approvals.decisions import with_status
 from agentic.approvals.models import Status as ApprovalStatus
 from agentic.contracts.outcomes import WaitingOn
 from agentic.definitions.declared import CAPABILITIES
 from agentic.lifecycle.run_manager import StartRunResult
+from agentic.memory.privacy import run_for, withhold
 from agentic.observability.usage import usage_of
 from agentic.runs.models import Run, Source, Status
 
@@ -45,6 +46,7 @@ class RunRow(Shape):
     trigger_id: UUID | None
     source: Source
     trial: bool = Field(description="An author's try of a draft, in which writes and sends are simulated.")
+    withheld: bool = Field(description="It met another member's private memory, so its words read `(private)`.")
     status: Status
     waiting_on: WaitingOn | None = Field(description="What this run or a descendant waits for.")
     pending_approval_id: UUID | None = Field(description="Of this run or a descendant, the first to expire.")
@@ -72,7 +74,7 @@ class StartedRun(RunDetail):
 
 
 def run_rows() -> QuerySet[Run]:
-    """Runs with all that a `RunRow` needs, in one query."""
+    """Runs with all that a `RunRow` needs but `withheld`, in one query."""
     tree, path = OuterRef("root_run_id"), OuterRef("path")
     approvals = with_status(ApprovalStatus.PENDING, trials=True).filter(root_run_id=tree, run__path__startswith=path)
     children = Run.objects.filter(parent_run_id=OuterRef("id")).values("parent_run_id").annotate(count=Count("*"))
@@ -82,21 +84,23 @@ def run_rows() -> QuerySet[Run]:
     )
 
 
-def listed_runs(runs: list[Run]) -> list[ListedRun]:
+def listed_runs(runs: list[Any]) -> list[ListedRun]:
     """The input and output are read only for the runs whose capability has something to add."""
     adders = {name: capability.listed for name, capability in CAPABILITIES.items() if capability.listed}
-    wanted = Run.objects.filter(pk__in=[run.id for run in runs if run.capability_id in adders])
+    wanted = Run.objects.filter(pk__in=[run.id for run in runs if run.capability_id in adders and not run.withheld])
     added = {
         run_id: adders[name or ""](run_input, result and result["output"])
         for run_id, name, run_input, result in wanted.values_list("id", "capability_id", "input", "result")
     }
-    return [ListedRun.model_construct(**dict(RunRow.model_validate(run)), **added.get(run.id, {})) for run in runs]
+    return [
+        ListedRun.model_construct(**dict(RunRow.model_validate(withhold(run))), **added.get(run.id, {})) for run in runs
+    ]
 
 
-def run_detail(run_id: UUID) -> RunDetail:
-    run = find(run_rows(), run_id)
+def run_detail(viewer: Member, run_id: UUID) -> RunDetail:
+    run = run_for(viewer.user_id, run_rows(), run_id)
     return RunDetail.model_validate({**vars(run), "usage": usage_of(run)})
 
 
-def started_run(started: StartRunResult) -> StartedRun:
-    return StartedRun.model_construct(**dict(run_detail(started.run.id)), outcome=started.outcome)
+def started_run(viewer: Member, started: StartRunResult) -> StartedRun:
+    return StartedRun.model_construct(**dict(run_detail(viewer, started.run.id)), outcome=started.outcome)

@@ -13,6 +13,7 @@ from agentic.accounts.audit import audit
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.batches.models import Batch, BatchRow, RowStatus
+from agentic.memory.privacy import closed_to, withhold
 from agentic.tables.writing import Format, download
 
 MOST_OUTPUT_COLUMNS = 100
@@ -44,12 +45,14 @@ class RowResult:
         return self.output if isinstance(self.output, dict) else {} if self.output is None else {"output": self.output}
 
 
-def with_runs(rows: QuerySet[BatchRow]) -> QuerySet[Any]:
+def with_runs(viewer: Member, rows: QuerySet[BatchRow]) -> QuerySet[Any]:
+    rows = rows.annotate(withheld=closed_to(viewer.user_id, "run__journal_id"))
     return rows.annotate(result=F("run__result"), error=F("run__error"), waiting_on=F("run__waiting_on"))
 
 
 def result_of(row: Any) -> RowResult:
     """The row comes from `with_runs`."""
+    row = withhold(row)
     error = (row.fault or (row.error or {}).get("message", "")) if row.status == RowStatus.FAILED else ""
     output = (row.result or {}).get("output")
     return RowResult(
@@ -68,7 +71,7 @@ def export_results(actor: Member, batch_id: UUID, file_format: Format) -> FileRe
     audit(actor, "batch.exported", batch)
 
     def results() -> Iterator[RowResult]:
-        return map(result_of, with_runs(batch.rows).iterator(200))
+        return map(result_of, with_runs(actor, batch.rows).iterator(200))
 
     def cells(result: RowResult) -> list[Any]:
         given = (result.cells + [""] * len(batch.columns))[: len(batch.columns)]

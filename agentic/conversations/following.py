@@ -3,20 +3,24 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 
 from agentic.approvals.models import Approval, Status
 from agentic.conversations.markup import link, plain
-from agentic.conversations.models import Message
+from agentic.conversations.models import Conversation, Message
 from agentic.conversations.output import reword, say
 from agentic.conversations.reports import report_on
 from agentic.engine.port import Lane
 from agentic.jobs.registry import job
+from agentic.memory.privacy import closed_to
 from agentic.runs.models import Run
 
 
 def runs_of(conversation_id: UUID) -> QuerySet[Run]:
-    return Run.objects.filter(owner_id=conversation_id, parent_run_id=None).defer("snapshot", "input", "principal")
+    """But for one that a colleague has retried with private memories of their own."""
+    person = Subquery(Conversation.objects.filter(pk=conversation_id).values("created_by_id"))
+    runs = Run.objects.filter(~closed_to(person), owner_id=conversation_id, parent_run_id=None)
+    return runs.defer("snapshot", "input", "principal")
 
 
 @job("conversations.follow", lane=Lane.INTERACTIVE)

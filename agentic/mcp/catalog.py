@@ -51,7 +51,7 @@ def start(actor: Member, found: Candidate, arguments: dict[str, Any]) -> Report:
     if KEY not in properties_of(found.input_schema):
         arguments = {name: value for name, value in arguments.items() if name != KEY}
     started = run_manager.start(run_manager.StartRunCommand(actor, found.definition_id, arguments, key))
-    return report_of(started.run.id, duplicate=started.outcome == "duplicate")
+    return report_of(actor, started.run.id, duplicate=started.outcome == "duplicate")
 
 
 def startable_tools(actor: Member) -> list[Tool]:

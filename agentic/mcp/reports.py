@@ -9,12 +9,13 @@ from django.conf import settings
 from django.urls import reverse
 from pydantic import Field
 
-from agentic.accounts.tenancy import find
+from agentic.accounts.models import Member
 from agentic.api.run_reading import run_rows
 from agentic.api.shapes import Fault, Shape
 from agentic.approvals.models import Approval
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.mcp.callers import Caller
+from agentic.memory.privacy import run_for
 from agentic.observability.listener import subscribe
 from agentic.runs.models import ENDED
 
@@ -46,8 +47,8 @@ class Report(Shape):
         return self.status in ENDED
 
 
-def report_of(run_id: UUID, *, duplicate: bool = False) -> Report:
-    run: Any = find(run_rows().defer("input"), run_id)
+def report_of(viewer: Member, run_id: UUID, *, duplicate: bool = False) -> Report:
+    run = run_for(viewer.user_id, run_rows().defer("input"), run_id)
     approval = Approval.objects.get(pk=run.pending_approval_id) if run.pending_approval_id else None
     advice = "A person must decide, and you cannot. Give your user the approval's url. " if approval else ""
     return Report(
@@ -90,7 +91,7 @@ async def follow(caller: Caller, report: Report, seconds: float, *, while_parked
 
 async def _again(caller: Caller, last: Report) -> Report:
     try:
-        return await caller.do(lambda actor: report_of(last.run_id, duplicate=last.duplicate))
+        return await caller.do(lambda actor: report_of(actor, last.run_id, duplicate=last.duplicate))
     except Refusal as refusal:
         if refusal.reason != Reason.UNAVAILABLE:
             raise

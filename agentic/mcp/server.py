@@ -110,11 +110,11 @@ def _tools(actor: Member) -> list[types.Tool]:
 async def _call(caller: Caller, name: str, arguments: dict[str, Any]) -> Report:
     if name == GET_RUN.name:
         asked = parsed(AwaitedRun, arguments)
-        report = await caller.do(lambda actor: report_of(asked.run_id))
+        report = await caller.do(lambda actor: report_of(actor, asked.run_id))
         return await follow(caller, report, asked.wait_seconds, while_parked=True)
     if name == CANCEL_RUN.name:
         run_id = parsed(NamedRun, arguments).run_id
-        return await caller.do(lambda actor: report_of(run_manager.cancel(actor, run_id).id))
+        return await caller.do(lambda actor: report_of(actor, run_manager.cancel(actor, run_id).id))
 
     def start(actor: Member) -> Report:
         if not (found := catalog.find_startable(actor, name)):

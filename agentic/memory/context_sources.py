@@ -6,6 +6,7 @@ from agentic.context.sources import ContextItem, ContextRequest, Tier, context_s
 from agentic.contracts.refs import ResourceRef
 from agentic.memory.memories import recall, within_reach
 from agentic.memory.models import Memory
+from agentic.memory.privacy import keep_private
 
 MATCHING, NEWEST = 8, 5
 
@@ -16,6 +17,8 @@ def memories(request: ContextRequest) -> Iterable[ContextItem]:
     newest = list(within_reach(request.user_id)[: MATCHING + 1])
     if len(newest) > MATCHING:  # Otherwise these are all that there are.
         newest = [*recall(request.user_id, request.query, MATCHING), *newest[:NEWEST]]
+    if any(memory.owner_id for memory in newest):
+        keep_private(request.subject_id)
     return map(_item, dict.fromkeys(newest))
 
 

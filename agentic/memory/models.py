@@ -44,3 +44,14 @@ class Memory(TenantModel):
     @property
     def refs(self) -> list[ResourceRef]:
         return [ResourceRef(**ref) for ref in self.about]
+
+
+class PrivateJournal(TenantModel):
+    """A run has met a private memory of its actor. A journal is its whole tree, and the retries that replay it."""
+
+    pk = models.CompositePrimaryKey("journal_id", "actor_id")
+    journal_id = models.UUIDField()
+    actor_id = models.UUIDField()
+
+    class Meta:
+        db_table = "private_journals"

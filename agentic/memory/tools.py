@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 from uuid import UUID
@@ -7,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from agentic.accounts.models import Member
 from agentic.memory import memories
 from agentic.memory.memories import About, NewMemory, Scope
+from agentic.memory.models import Memory
+from agentic.memory.privacy import keep_private
 from agentic.tools import Arguments, ToolInvocation, tool
 
 
@@ -24,6 +27,12 @@ def _actor(call: ToolInvocation) -> Member:
     return Member.objects.get(user_id=call.user_id)
 
 
+def _told(call: ToolInvocation, found: Sequence[Memory]) -> list[MemoryData]:
+    if any(memory.owner_id for memory in found):
+        keep_private(call.run_id)
+    return list(map(MemoryData.model_validate, found))
+
+
 @tool(
     "memory.remember",
     title="Remember a fact",
@@ -36,7 +45,7 @@ def _actor(call: ToolInvocation) -> Member:
 )
 def remember(call: ToolInvocation, arguments: NewMemory) -> MemoryData:
     """Keep a lasting fact or preference for later runs. Never a secret, nor what the CRM or a document holds."""
-    return MemoryData.model_validate(memories.remember(_actor(call), arguments, call.run_id))
+    return _told(call, [memories.remember(_actor(call), arguments, call.run_id)])[0]
 
 
 class Recall(Arguments):
@@ -54,7 +63,7 @@ class Recall(Arguments):
 )
 def recall(call: ToolInvocation, arguments: Recall) -> list[MemoryData]:
     """Find memories, this person's and the organization's, that share words with the query. They may be out of date."""
-    return list(map(MemoryData.model_validate, memories.recall(call.user_id, arguments.query, arguments.limit)))
+    return _told(call, memories.recall(call.user_id, arguments.query, arguments.limit))
 
 
 class Forget(Arguments):

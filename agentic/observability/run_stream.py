@@ -21,6 +21,7 @@ class RunState(Protocol):
     root_run_id: UUID
     parent_run_id: UUID | None
     status: Status
+    withheld: bool
 
 
 class RunStream(EventStream):
@@ -28,6 +29,7 @@ class RunStream(EventStream):
         self._read_state, self._run = read, read(run_id)
         self._in_subtree: dict[str, bool] = {}
         self._heard_the_end = False
+        self._turns: set[str] = set()
         super().__init__(self._run.root_run_id, **surface)
 
     async def _frames(self, subscription: Subscription) -> AsyncIterator[bytes]:
@@ -49,7 +51,7 @@ class RunStream(EventStream):
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             for event in await subscription.receive(left):
-                if not await self._covers(event["run_id"]):
+                if not await self._covers(event["run_id"]) or await self._withholds(event):
                     continue
                 yield self._frame(event["type"], event)
                 if event["type"] == "status" and event["status"] != Status.RUNNING:
@@ -62,6 +64,15 @@ class RunStream(EventStream):
         if run_id not in self._in_subtree:
             await self._read()
         return self._in_subtree.get(run_id, False)
+
+    async def _withholds(self, event: dict[str, Any]) -> bool:
+        """A run turns private before its model is asked, so one look at the start of each turn is enough."""
+        if event["type"] != "text":
+            return False
+        if event["span_id"] not in self._turns:
+            self._turns.add(event["span_id"])
+            await self._read()
+        return self._run.withheld
 
     def _load(self) -> None:
         self._run = self._read_state(self._run.id)

@@ -103,7 +103,7 @@ def get_batch(request: ApiRequest, batch_id: UUID) -> Any:
 def list_batch_rows(request: ApiRequest, batch_id: UUID, query: Query[RowQuery]) -> Any:
     """In the table's order."""
     rows = matching(find(Batch.objects, batch_id).rows, query, "status")
-    found = page(request, query, results.with_runs(rows), "line")
+    found = page(request, query, results.with_runs(request.actor, rows), "line")
     return found | {"items": [results.result_of(row) for row in found["items"]]}
 
 

@@ -67,4 +67,4 @@ def start_capability(
     request: ApiRequest, capability_id: str, body: CapabilityStart, key: str = Header("", alias="Idempotency-Key")
 ) -> StartedRun:
     """The key is required. The same key with the same request gives the first run again."""
-    return started_run(run_manager.start_capability(request.actor, capability_id, body.input, key))
+    return started_run(request.actor, run_manager.start_capability(request.actor, capability_id, body.input, key))

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from agentic.api.shapes import Input, Shape
 from agentic.api.streaming import STREAMS, for_token
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.lifecycle import run_manager
+from agentic.memory.privacy import closed_to
 from agentic.observability.run_stream import RunStream
 from agentic.runs.models import Run, Source, Status
 from agentic.runtime.progress import Stage, stages_of
@@ -48,7 +50,8 @@ class Progress(Shape):
 def start_run(request: ApiRequest, body: NewRun, key: str = Header("", alias="Idempotency-Key")) -> StartedRun:
     """The key is required. The same key with the same request gives the first run again."""
     return started_run(
-        run_manager.start(run_manager.StartRunCommand(request.actor, body.definition_id, body.input, key))
+        request.actor,
+        run_manager.start(run_manager.StartRunCommand(request.actor, body.definition_id, body.input, key)),
     )
 
 
@@ -57,9 +60,8 @@ def list_runs(request: ApiRequest, query: Query[RunQuery]) -> Any:
     """Newest first."""
     if query.root_only and query.parent_run_id:
         raise Refusal(Reason.MALFORMED, "A root run has no parent. Drop root_only or parent_run_id.")
-    rows = matching(
-        run_rows().defer("input"), query, "parent_run_id", "definition_id", "trigger_id", "status", "source"
-    )
+    rows = run_rows().defer("input").annotate(withheld=closed_to(request.actor.user_id))
+    rows = matching(rows, query, "parent_run_id", "definition_id", "trigger_id", "status", "source")
     if query.root_only is not False and not query.parent_run_id:
         rows = rows.filter(parent_run_id=None)
     if query.capability_id:
@@ -74,19 +76,19 @@ def list_runs(request: ApiRequest, query: Query[RunQuery]) -> Any:
 
 @router.get("/runs/{run_id}", response=RunDetail)
 def get_run(request: ApiRequest, run_id: UUID) -> RunDetail:
-    return run_detail(run_id)
+    return run_detail(request.actor, run_id)
 
 
 @router.post("/runs/{run_id}/cancel", response=RunDetail)
 def cancel_run(request: ApiRequest, run_id: UUID) -> RunDetail:
     """Stop the run and its descendants. One that has ended comes back as it is."""
-    return run_detail(run_manager.cancel(request.actor, run_id).id)
+    return run_detail(request.actor, run_manager.cancel(request.actor, run_id).id)
 
 
 @router.post("/runs/{run_id}/retry", response=StartedRun)
 def retry_run(request: ApiRequest, run_id: UUID) -> StartedRun:
     """A new run that goes on from where this root run failed. Asking again gives the same new run."""
-    return started_run(run_manager.retry(request.actor, run_id))
+    return started_run(request.actor, run_manager.retry(request.actor, run_id))
 
 
 @router.get("/runs/{run_id}/progress", response=Progress)
@@ -99,4 +101,4 @@ def get_progress(request: ApiRequest, run_id: UUID) -> Progress:
 @router.get("/runs/{run_id}/stream", openapi_extra=STREAMS)
 def stream_run(request: ApiRequest, run_id: UUID) -> StreamingHttpResponse:
     """Server-sent events: `run`, then `status`, `span` and `text` as they happen, and last `end` or `error`."""
-    return RunStream(run_id, read=run_detail, **for_token(request)).response()
+    return RunStream(run_id, read=partial(run_detail, request.actor), **for_token(request)).response()

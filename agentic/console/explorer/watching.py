@@ -1,6 +1,7 @@
 """Live events for a logged-in browser."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -8,10 +9,11 @@ from django.contrib import auth
 from django.http import HttpRequest, StreamingHttpResponse
 
 from agentic.accounts.models import Member
-from agentic.accounts.tenancy import find, tenant
+from agentic.accounts.tenancy import tenant
 from agentic.console.middleware import MemberRequest
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import encode
+from agentic.memory.privacy import run_for
 from agentic.observability.run_stream import RunStream
 from agentic.runs.models import Run, Status
 
@@ -26,10 +28,11 @@ class _State:
     status: Status
     waiting_on: str | None
     segment: int
+    withheld: bool
 
 
 def watch(request: MemberRequest, run_id: UUID) -> StreamingHttpResponse:
-    return RunStream(run_id, read=_state_of, **for_session(request)).response()
+    return RunStream(run_id, read=partial(_state_of, request.member), **for_session(request)).response()
 
 
 def for_session(request: MemberRequest) -> dict[str, Any]:
@@ -41,8 +44,8 @@ def for_session(request: MemberRequest) -> dict[str, Any]:
     }
 
 
-def _state_of(run_id: UUID) -> _State:
-    run = find(Run.objects.only(*_State.__dataclass_fields__), run_id)
+def _state_of(viewer: Member, run_id: UUID) -> _State:
+    run = run_for(viewer.user_id, Run.objects.only(*_State.__dataclass_fields__.keys() - {"withheld"}), run_id)
     return _State(**{name: getattr(run, name) for name in _State.__dataclass_fields__})
 
 

@@ -161,7 +161,10 @@ def show(request: MemberRequest, batch_id: UUID) -> HttpResponse:
 
     batch, status = find(Batch.objects, batch_id), request.GET.get("status")
     rows = batch.rows.filter(status=status) if status in RowStatus.values else batch.rows
-    page, counts = page_of(request, results.with_runs(rows), 50), results.counts_of([batch.id])[batch.id]
+    page, counts = (
+        page_of(request, results.with_runs(request.member, rows), 50),
+        results.counts_of([batch.id])[batch.id],
+    )
     shown = [
         (result, texts(result.input or dict(zip(batch.columns, result.cells, strict=False))), texts(result.outputs))
         for result in map(results.result_of, page.rows)

@@ -30,6 +30,7 @@ from agentic.contracts.values import require_storable
 from agentic.definitions.models import Definition, Kind
 from agentic.definitions.snapshot import Snapshot
 from agentic.lifecycle import playing, run_manager
+from agentic.memory.privacy import run_for, withhold_span
 from agentic.observability.models import Span
 from agentic.observability.usage import usage_of
 from agentic.policy.models import Rule
@@ -62,7 +63,7 @@ def index(request: MemberRequest) -> HttpResponse:
 def detail(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
     if request.headers.get("Accept") == "text/event-stream":
         return watch(request, run_id)
-    run = find(Run.objects.defer("snapshot", "principal").select_related("actor"), run_id)
+    run = run_for(request.member.user_id, Run.objects.defer("snapshot", "principal").select_related("actor"), run_id)
     if request.method == "POST" and (played := _play(request, run)):
         return played
 
@@ -122,7 +123,7 @@ def _play(request: MemberRequest, run: Run) -> HttpResponse | None:
 
 @site.page("admin/runs/<uuid:run_id>/spans/<uuid:span_id>/", "span", Role.VIEWER)
 def span_detail(request: MemberRequest, run_id: UUID, span_id: UUID) -> HttpResponse:
-    run = find(Run.objects.only("definition_name", "root_run_id"), run_id)
+    run = run_for(request.member.user_id, Run.objects.only("definition_name", "root_run_id"), run_id)
     span = find(metered_spans(run).filter(run_id=run.id), span_id)
     policy = span.attributes.get("policy", {})
     rule_ids = policy.get("rule_ids", [])
@@ -131,7 +132,7 @@ def span_detail(request: MemberRequest, run_id: UUID, span_id: UUID) -> HttpResp
     context = {
         "title": title_of(span),
         "run": run,
-        "span": span,
+        "span": withhold_span(span) if run.withheld else span,
         "state": state_of(span),
         "decision": policy.get("decision"),
         "rules": [(key, names.get(key)) for key in rule_ids],

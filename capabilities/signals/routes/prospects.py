@@ -160,7 +160,9 @@ def get_search_persona(request: ApiRequest, prospect_id: UUID) -> Prospect:
 @router.post(f"{ONE}/people/search", response=StartedRun)
 def find_prospect_people(request: ApiRequest, prospect_id: UUID, body: PeopleWanted = _AS_BEFORE) -> StartedRun:
     """Its people join the prospect when the run ends. While one is under way, asking again gives that run."""
-    return started_run(contacts.find_people(request.actor, prospect_id, body.persona, body.persona_description))
+    return started_run(
+        request.actor, contacts.find_people(request.actor, prospect_id, body.persona, body.persona_description)
+    )
 
 
 def _route_move(verb: str, state: ReviewState) -> None:

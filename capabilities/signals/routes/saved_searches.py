@@ -114,7 +114,7 @@ def start_saved_search(
     request: ApiRequest, search_id: UUID, key: str = Header("", alias="Idempotency-Key")
 ) -> StartedRun:
     """The key is required. The same key gives the first run again."""
-    return started_run(saved_searches.start(request.actor, search_id, key))
+    return started_run(request.actor, saved_searches.start(request.actor, search_id, key))
 
 
 @router.get(f"{ONE}/diff", response=Diff)
