@@ -17,6 +17,16 @@ from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
 from agentic.contracts.values import clean
 
 
+def active_members() -> QuerySet[Member]:
+    """The current tenant's, without those whose login has been switched off."""
+    return Member.objects.filter(user__is_active=True).select_related("user")
+
+
+def acting_member(user_id: UUID) -> Member | None:
+    """For work that goes on in a person's name: their seat, if it still lets them start runs."""
+    return active_members().exclude(role=Role.VIEWER).filter(user=user_id).first()
+
+
 def seats_of(user: User) -> list[Member]:
     """Oldest first."""
     with all_tenants():

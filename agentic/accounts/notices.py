@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.core.mail import EmailMessage
 
-from agentic.accounts.models import Member, Role
+from agentic.accounts.members import active_members
+from agentic.accounts.models import Role
 
 logger = logging.getLogger(__name__)
 
 
 def admin_addresses() -> list[str]:
-    return list(Member.objects.filter(role=Role.ADMIN, user__is_active=True).values_list("user__email", flat=True))
+    return list(active_members().filter(role=Role.ADMIN).values_list("user__email", flat=True))
 
 
 def mail_is_private() -> bool:

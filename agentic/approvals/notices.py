@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentic.accounts.models import Member
+from agentic.accounts.members import active_members
 from agentic.accounts.notices import notify
 from agentic.accounts.tenancy import all_tenants, tenant
 from agentic.approvals.decisions import why_barred, with_status
@@ -39,7 +39,7 @@ def send_approval_notices() -> int:
 
 
 def _tell_organization() -> int:
-    now, members = timezone.now(), list(Member.objects.filter(user__is_active=True).select_related("user"))
+    now, members = timezone.now(), list(active_members())
     due: list[Approval] = []
     by_address: dict[str, list[Approval]] = defaultdict(list)
     with transaction.atomic():

@@ -8,7 +8,8 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from agentic.accounts.models import Member, Role, outranks
+from agentic.accounts.members import acting_member
+from agentic.accounts.models import Member
 from agentic.batches.budget import RUN_COST, Budget
 from agentic.batches.models import Batch, BatchRow, Pause, RowStatus, Status
 from agentic.contracts.refusals import Reason, Refusal
@@ -93,8 +94,7 @@ def _start_rows(batch: Batch) -> timedelta | None:
 
 
 def _actor(batch: Batch) -> Member:
-    actor = Member.objects.select_related("user").filter(user_id=batch.actor_id, user__is_active=True).first()
-    if not actor or not outranks(actor.role, Role.MEMBER):
+    if not (actor := acting_member(batch.actor_id)):
         raise Refusal(Reason.FORBIDDEN, "The person for whom it acts may no longer start runs. Resume it to take over.")
     return actor
 

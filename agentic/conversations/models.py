@@ -4,7 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from agentic.accounts.models import Member, Role, User
+from agentic.accounts.models import User
 from agentic.accounts.tenancy import BusyTenantModel, unchecked_key
 from agentic.db.fields import Document, new_id
 
@@ -43,11 +43,6 @@ class Conversation(BusyTenantModel):
 
     def get_absolute_url(self) -> str:
         return f"/admin/chat/{self.id}/"
-
-    def member(self) -> Member | None:
-        """Its person's seat as it is now, if that still lets them chat."""
-        seats = Member.objects.filter(user=self.created_by_id, user__is_active=True).exclude(role=Role.VIEWER)
-        return seats.select_related("user").first()
 
 
 class Message(BusyTenantModel):

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agentic.accounts.members import acting_member
 from agentic.accounts.models import Member
 from agentic.contracts.refusals import Refusal
 from agentic.conversations.front_door.acting import act
@@ -51,7 +52,7 @@ def answer(conversation_id: UUID) -> datetime | None:
 
 def _take_turn(message: Message) -> datetime | None:
     """Gives when to try again, if the model was away."""
-    if not (actor := message.conversation.member()):
+    if not (actor := acting_member(message.conversation.created_by_id)):
         _refuse(message, "You no longer have the right to chat in this organization.")
     elif not message.decision and (again := _decide(actor, message)):
         return again

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from agentic.accounts.audit import audit
 from agentic.accounts.editing import require_fresh, save_valid
+from agentic.accounts.members import active_members
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.contracts.limits import CONDITION_BYTES, INPUT_BYTES
@@ -155,7 +156,7 @@ def _edit(actor: Member, trigger: Trigger, fields: dict[str, Any], audited_as: s
 
 
 def _require_rights(trigger: Trigger) -> None:
-    if not (author := Member.objects.filter(user_id=trigger.authored_by_id, user__is_active=True).first()):
+    if not (author := active_members().filter(user_id=trigger.authored_by_id).first()):
         raise Refusal(Reason.FORBIDDEN, "Its author has left the organization. Take the trigger over first.")
     if lacking := [scope for scope in trigger.scopes if not has_right(author.role, scope)]:
         issue = Issue("invalid_scope", "scopes", f"{lacking[0]!r} is not a tool that its author may use.")

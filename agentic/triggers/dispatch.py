@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from agentic.accounts.models import Member
+from agentic.accounts.members import active_members
 from agentic.contracts.bindings import ValueTooLarge, resolve
 from agentic.contracts.limits import EVENT_DEPTH
 from agentic.contracts.paths import MissingValue
@@ -39,7 +39,7 @@ def fire(trigger: Trigger, event: PlatformEvent) -> None:
 
 
 def _start(trigger: Trigger, event: PlatformEvent, firing: Firing) -> None:
-    author = Member.objects.filter(user_id=trigger.authored_by_id, user__is_active=True).first()
+    author = active_members().filter(user_id=trigger.authored_by_id).first()
     if author is None:
         firing.outcome = Outcome.AUTHOR_UNAUTHORIZED
         firing.message = "Its author has left the organization. An admin must take it over."

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agentic.accounts.members import acting_member
 from agentic.approvals.decisions import with_status
 from agentic.approvals.models import Status as Decision
 from agentic.contracts.refusals import Reason, Refusal
@@ -19,7 +20,7 @@ from capabilities.outreach.briefing import run_input
 from capabilities.outreach.contacts import Contact, rivals
 from capabilities.outreach.definition_templates import TOUCH
 from capabilities.outreach.following import RETRY_AFTER, follow
-from capabilities.outreach.holds import OWNER_GONE, acting_owner, why_held
+from capabilities.outreach.holds import OWNER_GONE, why_held
 from capabilities.outreach.models import OPEN, Draft, Ending, Enrollment, Kind, Outcome, State
 from capabilities.outreach.standing import Standing, standing_of, would_miss_a_reply
 
@@ -96,7 +97,7 @@ def _next_draft(enrollment: Enrollment, owner: Job) -> Draft | None:
         enrollment.end(Ending.FINISHED)
     elif not reply and would_miss_a_reply(enrollment):
         enrollment.end(Ending.NO_MAILBOX)
-    elif not (actor := acting_owner(enrollment.campaign)):
+    elif not (actor := acting_member(enrollment.campaign.owner_id)):
         enrollment.stall(f"The campaign cannot go on. {OWNER_GONE}")
     else:
         kind = Kind.ANSWER if reply else Kind.NUDGE if enrollment.touches_sent else Kind.FIRST

@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from agentic.accounts.audit import audit
 from agentic.accounts.editing import lock_organization, require_fresh, save_valid
+from agentic.accounts.members import acting_member
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.definitions.installing import installed
 from capabilities.outreach.definition_templates import TOUCH
-from capabilities.outreach.holds import OWNER_GONE, acting_owner
+from capabilities.outreach.holds import OWNER_GONE
 from capabilities.outreach.jobs import wake_campaign
 from capabilities.outreach.models import LIVE, Campaign, Ending, Enrollment, State, Status, Stop
 
@@ -79,7 +80,7 @@ def set_status(actor: Member, campaign_id: UUID, status: str) -> Campaign:
     _require_unarchived(campaign)
     if status == Status.PAUSED and campaign.status == Status.DRAFT:
         raise Refusal(Reason.WRONG_STATE, "This campaign has not been started, so there is nothing to pause.")
-    if status == Status.ACTIVE and not acting_owner(campaign):
+    if status == Status.ACTIVE and not acting_member(campaign.owner_id):
         raise Refusal(Reason.WRONG_STATE, f"This campaign cannot run. {OWNER_GONE}")
 
     campaign.status = status

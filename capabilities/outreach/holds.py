@@ -1,14 +1,8 @@
 """What keeps a campaign from drafting and sending for now. Its enrollments keep their place."""
 
-from agentic.accounts.models import Member, Role
 from capabilities.outreach.models import Campaign, Status, Stop
 
 OWNER_GONE = "Its owner can no longer start runs in this organization, and its mail leaves from their mailbox."
-
-
-def acting_owner(campaign: Campaign) -> Member | None:
-    members = Member.objects.exclude(role=Role.VIEWER).filter(user__is_active=True)
-    return members.filter(user=campaign.owner_id).select_related("user").first()
 
 
 def why_held(campaign: Campaign) -> str | None:

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
-from agentic.accounts.models import Member
+from agentic.accounts.members import active_members
 from agentic.accounts.notices import notify
 from agentic.jobs.registry import job
 from agentic.runs.models import Run, Source, Status
@@ -54,7 +54,7 @@ def tell_of_news(search_id: UUID) -> None:
         return
     SavedSearch.objects.filter(pk=search_id).update(told_run_id=run.id)
     if count := changes(search).exclude(prospect__review_state=ReviewState.DISMISSED).count():
-        reader = Member.objects.filter(user_id=run.actor_id, user__is_active=True).values_list("user__email", flat=True)
+        reader = active_members().filter(user_id=run.actor_id).values_list("user__email", flat=True)
         summary = run.result["output"].get("summary", "") if run.result else ""
         body = f"{summary}\n\n{settings.PUBLIC_URL}{search.get_absolute_url()}\n"
         notify(list(reader), f"{count} new or changed in your search “{search.name}”", body)

@@ -3,8 +3,8 @@ from uuid import UUID
 
 from pydantic import Field
 
+from agentic.accounts.members import seats_of
 from agentic.accounts.models import Member, Role, Token
-from agentic.accounts.tenancy import all_tenants
 from agentic.api.edge import ApiRequest
 from agentic.api.routers import api_router
 from agentic.api.shapes import Shape
@@ -31,13 +31,10 @@ def _seat(member: Member) -> dict[str, Any]:
 
 @router.get("/whoami", response=Identity)
 def whoami(request: ApiRequest) -> dict[str, Any]:
-    actor, elsewhere = request.actor, []
-    if request.token.kind != Token.Kind.API:
-        with all_tenants():
-            seats = Member.objects.filter(user=actor.user).exclude(pk=actor.pk)
-            elsewhere = [_seat(seat) for seat in seats.select_related("organization").order_by("created_at")]
+    actor = request.actor
+    seats = [] if request.token.kind == Token.Kind.API else seats_of(actor.user)
     return _seat(actor) | {
         "email": actor.user.email,
         "can_decide": request.token.can_decide,
-        "other_organizations": elsewhere,
+        "other_organizations": [_seat(seat) for seat in seats if seat != actor],
     }

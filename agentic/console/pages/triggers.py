@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.html import format_html
 
+from agentic.accounts.members import active_members
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.console.builder.event_samples import known_types
@@ -36,7 +37,7 @@ FIRINGS_PER_PAGE = 20
 
 
 def _with_context() -> QuerySet[Any]:
-    author = Member.objects.filter(user_id=OuterRef("authored_by_id"), user__is_active=True)
+    author = active_members().filter(user_id=OuterRef("authored_by_id"))
     target = Definition.objects.filter(pk=OuterRef("target_definition_id"))
     return Trigger.objects.annotate(author_left=~Exists(author), target=Subquery(target.values("name")))
 

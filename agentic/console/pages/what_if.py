@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from agentic.accounts.members import active_members
 from agentic.accounts.models import Member, Role
 from agentic.approvals.decisions import why_barred
 from agentic.approvals.models import Approval
@@ -38,7 +39,7 @@ class CallForm(SchemaForm):
     def __init__(self, request: MemberRequest) -> None:
         definitions = agents_and_workflows().order_by("name")
         names = {str(key): name for key, name in definitions.values_list("id", "name")}
-        members = Member.objects.filter(user__is_active=True).select_related("user").order_by("user__email")
+        members = active_members().order_by("user__email")
         self.members = {str(member.id): member for member in members}
         actions = {name: f"{TOOLS[name].title} ({name})" for name in sorted(TOOLS)}
 

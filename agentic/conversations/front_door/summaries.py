@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from agentic.accounts.members import acting_member
 from agentic.contracts.values import clean, encode
 from agentic.conversations.front_door.asking import ask_model
 from agentic.conversations.front_door.history import HISTORY_TOKENS, MOST_TURNS, PastTurn, past_turns, within
@@ -28,7 +29,7 @@ def is_long(turns: Sequence[PastTurn]) -> bool:
 def summarize(conversation_id: UUID) -> None:
     """If the model fails, the turns stay as they are, and the next one tries again."""
     rows = Conversation.objects.filter(pk=conversation_id)
-    if not ((conversation := rows.first()) and (actor := conversation.member())):
+    if not ((conversation := rows.first()) and (actor := acting_member(conversation.created_by_id))):
         return
     turns = past_turns(conversation, oldest=True)
     if not (is_long(turns) and (folded := within(turns[: len(turns) // 2], HISTORY_TOKENS))):

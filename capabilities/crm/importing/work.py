@@ -8,8 +8,7 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from agentic.accounts.models import Member
-from agentic.contracts.refusals import Refusal
+from agentic.accounts.members import acting_member
 from agentic.db.bulk import store_rows
 from agentic.db.connection import query
 from agentic.db.fields import new_id
@@ -63,17 +62,12 @@ def _advance(import_id: UUID, size: int) -> None:
     running = Import.objects.select_for_update(no_key=True).get(id=import_id)
     if running.status != Import.Status.RUNNING:
         return
-    member = Member.objects.filter(user_id=running.actor_id).first()
-    upload = Upload.objects.filter(id=running.upload_id).first()
-    try:
-        author = member and Author.of(member, SOURCE)
-    except Refusal:
-        author = None
-    if not author or not upload:
+    member, upload = acting_member(running.actor_id), Upload.objects.filter(id=running.upload_id).first()
+    if not member or not upload:
         why = "Whoever began it may no longer change the CRM." if upload else "The uploaded file has expired."
         end(running, Import.Status.FAILED, why)
     elif rows := upload.rows.filter(line__gt=running.last_line).values_list(*Row._fields)[:size]:
-        _take(author, running, [Row(*row) for row in rows])
+        _take(Author.of(member, SOURCE), running, [Row(*row) for row in rows])
     else:
         end(running, Import.Status.FINISHED)
 

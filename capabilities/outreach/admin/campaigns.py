@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from agentic.accounts.members import acting_member
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
 from agentic.approvals.decisions import with_status
@@ -23,7 +24,7 @@ from capabilities.outreach import campaigns
 from capabilities.outreach.definition_templates import DRAFTER, TOUCH, WRITING
 from capabilities.outreach.enrollments import enrollments_of, retry_stalled
 from capabilities.outreach.funnel import funnel_of
-from capabilities.outreach.holds import OWNER_GONE, acting_owner, why_held
+from capabilities.outreach.holds import OWNER_GONE, why_held
 from capabilities.outreach.models import (
     DESCRIPTION_LENGTH,
     LONGEST_WAIT_DAYS,
@@ -117,7 +118,7 @@ def detail(request: MemberRequest, campaign_id: UUID) -> HttpResponse:
         "may_manage": campaigns.may_manage(request.member, campaign),
         "stop": Stop.objects.first(),
         "held": why_held(campaign),
-        "owner_gone": "" if acting_owner(campaign) else OWNER_GONE,
+        "owner_gone": "" if acting_member(campaign.owner_id) else OWNER_GONE,
         "mailbox": mailbox,
         "mailbox_wait": mailbox and mailbox.works and why_wait(mailbox, BUDGET_CLASS),
         "has_outbox": settings.EMAIL_BACKEND == settings.OUTBOX_BACKEND,
