@@ -1,5 +1,5 @@
-FROM python:3.13-slim
-# pg_dump and psql serve the backup and restore commands.
+FROM python:3.13-slim-trixie
+# For backup and restore. This Debian's client is 17, and must be no older than the server.
 RUN apt-get update && apt-get install -y --no-install-recommends postgresql-client && rm -rf /var/lib/apt/lists/*
 COPY requirements/base.txt /tmp/
 RUN pip install --no-cache-dir -r /tmp/base.txt

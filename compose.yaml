@@ -5,7 +5,8 @@ x-agencycore: &agencycore
   environment:
     DATABASE_URL: postgresql://agencycore:${POSTGRES_PASSWORD:?}@postgres/agencycore
     INNGEST_BASE_URL: http://inngest:8288
-    FORWARDED_ALLOW_IPS: "*" # The port is published on loopback only, for a proxy on this machine.
+    # A proxy on this machine arrives from Docker's networks. With "*", a client could name its own address.
+    FORWARDED_ALLOW_IPS: 172.16.0.0/12,192.168.0.0/16
   volumes: [home:/home/agencycore] # It keeps the embedding model.
   restart: unless-stopped
   depends_on:
@@ -30,14 +31,17 @@ services:
     healthcheck: {test: redis-cli ping, interval: 2s, retries: 30}
     restart: unless-stopped
 
-  # Its dashboard has no login, so none of its ports is published.
+  # Nothing outside needs it, so none of its ports is published. Its dashboard, which has no login, is off.
   inngest:
     image: inngest/inngest:v1.43.0
-    command: inngest start --host 0.0.0.0 --redis-uri redis://redis:6379 --sqlite-dir /data
+    command: >-
+      inngest start --host 0.0.0.0 --no-ui --queue-workers 600
+      --redis-uri redis://redis:6379 --sqlite-dir /home/inngest
     environment:
+      DO_NOT_TRACK: "1"
       INNGEST_EVENT_KEY: ${INNGEST_EVENT_KEY:?}
       INNGEST_SIGNING_KEY: ${INNGEST_SIGNING_KEY:?}
-    volumes: [inngest:/data]
+    volumes: [inngest:/home/inngest] # It does not run as root, and a volume elsewhere would be root's.
     depends_on:
       redis: {condition: service_healthy}
     restart: unless-stopped
@@ -52,6 +56,9 @@ services:
   web:
     <<: *agencycore
     ports: ["127.0.0.1:8008:8008"]
+    healthcheck:
+      test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8008/health')"]
+      start_period: 30s
 
   worker:
     <<: *agencycore
