@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install dev test check bench lock
+.PHONY: install dev test check bench chaos lock
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ check: install
 bench: install
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -r requirements/bench.txt
 	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: install
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 

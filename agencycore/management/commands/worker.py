@@ -1,5 +1,8 @@
 import gc
+import logging
+import os
 import signal
+import time
 from threading import Thread
 from typing import Any
 
@@ -10,6 +13,11 @@ from agencycore.crons import CRONS
 from agencycore.diagnosis import require_fit_to_serve
 from agentic.db.connection import release_connection
 from agentic.runtime.worker import Worker
+
+logger = logging.getLogger(__name__)
+
+# Platforms commonly follow SIGTERM with SIGKILL after 30 seconds.
+DRAIN_SECONDS = 20
 
 
 class Command(BaseCommand):
@@ -23,6 +31,7 @@ class Command(BaseCommand):
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: worker.stopping.set())
         Thread(target=self._announce, args=[worker], daemon=True).start()
+        Thread(target=_end_a_slow_drain, args=[worker], daemon=True).start()
         worker.run()
 
     def _announce(self, worker: Worker) -> None:
@@ -33,3 +42,11 @@ class Command(BaseCommand):
             f"Worker ready on the {settings.ENGINE} engine. Model: {settings.MODEL or 'none'}. Mail: {mail}."
         )
         self.stdout.flush()
+
+
+def _end_a_slow_drain(worker: Worker) -> None:
+    """A thread that waits for a vendor cannot be stopped, and would keep the process alive."""
+    worker.stopping.wait()
+    time.sleep(DRAIN_SECONDS)
+    logger.warning("Work was still in hand %d seconds after the signal. Other workers will take it up.", DRAIN_SECONDS)
+    os._exit(0)
