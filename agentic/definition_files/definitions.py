@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
-from agentic.accounts.editing import write_token
 from agentic.accounts.models import Member
 from agentic.contracts.refusals import Refusal, refuse_issues
 from agentic.definition_files.changes import Change
@@ -85,8 +84,7 @@ def _write_draft(actor: Member, item: _Item, names: Names, overwrite: bool) -> N
         if is_published and row.published_config:
             config = row.published_config  # With its secrets.
         refuse_issues(list(gaps_in(config, "config")))
-        patch = dict.fromkeys(row.draft_config) | config
-        authoring.save_draft(actor, row.id, write_token(row), patch, drafted_by=FILE)
+        authoring.replace_draft(actor, row, config, drafted_by=FILE)
     row.refresh_from_db()
 
 

@@ -46,6 +46,14 @@ def save_draft(
     return _save_draft(actor, definition, {**definition.draft_config, **patch}, "definition.edited")
 
 
+def replace_draft(
+    actor: Member, definition: Definition, config: dict[str, Any], expected_updated_at: str | None = None, **fields: Any
+) -> Definition:
+    """Make this the whole draft. By default it is refused if the row has changed since `definition` was read."""
+    token = write_token(definition) if expected_updated_at is None else expected_updated_at
+    return save_draft(actor, definition.id, token, dict.fromkeys(definition.draft_config) | config, **fields)
+
+
 @transaction.atomic
 def publish(actor: Member, definition_id: UUID, expected_updated_at: str) -> Definition:
     """Make the draft what new runs use. A disabled definition stays disabled."""

@@ -32,7 +32,7 @@ def update_installed() -> None:
     """A release's part: give the tenant any new capability, and the new form of each copy that it has left alone."""
     install_capabilities()
     for definition in Definition.objects.filter(platform_managed=True):
-        if (template := template_of(definition)) and definition.published_config != _config_for_tenant(template):
+        if template := template_of(definition):
             _install(template)
 
 
@@ -42,8 +42,7 @@ def restore(actor: Member, definition_id: UUID) -> Definition:
     definition = find(Definition.objects, definition_id)
     if not (template := template_of(definition)):
         raise Refusal(Reason.WRONG_STATE, "This was not installed by the platform, so there is nothing to restore.")
-    patch = dict.fromkeys(definition.draft_config) | _config_for_tenant(template)
-    definition = authoring.save_draft(actor, definition.id, write_token(definition), patch)
+    definition = authoring.replace_draft(actor, definition, _config_for_tenant(template))
     definition = authoring.publish(actor, definition.id, write_token(definition))
     definition.platform_managed = True
     definition.save(update_fields=["platform_managed"])

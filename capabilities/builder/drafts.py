@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from agentic.accounts.editing import lock_organization, write_token
+from agentic.accounts.editing import lock_organization
 from agentic.accounts.models import Member
 from agentic.accounts.tenancy import find
 from agentic.contracts.limits import NAME_LENGTH
@@ -25,7 +25,7 @@ def write_draft(actor: Member, definition_id: UUID | None, kind: str, name: str,
         raise Refusal(Reason.INVALID_INPUT, f"That is of the kind {earlier.kind}. Leave out its id to make a new one.")
     if earlier and not earlier.holds_work_of_others(BUILDER):
         # A published name is what members see, so changing it is for a person too.
-        new_name, patch = None if earlier.published_at else name, dict.fromkeys(earlier.draft_config) | config
-        return authoring.save_draft(actor, earlier.id, write_token(earlier), patch, new_name, BUILDER)
+        new_name = None if earlier.published_at else name
+        return authoring.replace_draft(actor, earlier, config, name=new_name, drafted_by=BUILDER)
     name = f"{name[: NAME_LENGTH - 7]} (copy)" if earlier else name
     return authoring.create(actor, kind, name, config, drafted_by=BUILDER)

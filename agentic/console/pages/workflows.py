@@ -108,8 +108,7 @@ def remove_step(request: MemberRequest, workflow_id: UUID) -> str:
 @site.page(f"{ROUTE}yaml/", "workflow_yaml", Role.ADMIN)
 def yaml(request: MemberRequest, workflow_id: UUID) -> HttpResponse:
     def save(data: dict[str, Any]) -> HttpResponse:
-        patch = {**dict.fromkeys(workflow.draft_config), **data["config"]}
-        authoring.save_draft(request.member, workflow_id, data["expected_updated_at"], patch)
+        authoring.replace_draft(request.member, workflow, data["config"], data["expected_updated_at"])
         return done(request, "The draft is saved.", "workflow_yaml", workflow_id)
 
     workflow = _workflow(workflow_id)

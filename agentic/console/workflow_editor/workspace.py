@@ -37,8 +37,7 @@ class Workspace:
     def save(self, actor: Member, token: str, draft: Draft, name: str | None = None) -> Definition:
         """It may be unfinished, but never something that the editor could not open again."""
         refuse_issues(Draft(draft.config).faults())
-        patch = {**dict.fromkeys(self.definition.draft_config), **draft.config}
-        return authoring.save_draft(actor, self.definition.id, token, patch, name)
+        return authoring.replace_draft(actor, self.definition, draft.config, token, name=name)
 
     @cached_property
     def _sketch(self) -> WorkflowConfig:
