@@ -1,6 +1,5 @@
 """The run's side of an approval: ask, withdraw, expire."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -14,8 +13,9 @@ from django.utils import timezone
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import all_tenants
 from agentic.approvals.models import Approval, RaisedBy, Status
+from agentic.contracts.keys import fingerprint
 from agentic.contracts.redaction import redact
-from agentic.contracts.values import clean, encode
+from agentic.contracts.values import clean
 from agentic.jobs.registry import tell_owner
 from agentic.policy.models import DEFAULT_APPROVAL_SECONDS
 from agentic.runs.models import Run
@@ -39,7 +39,7 @@ class Proposal:
 
     @property
     def hash(self) -> str:
-        return hashlib.sha256(encode([self.action, self.arguments], sort_keys=True)).hexdigest()
+        return fingerprint([self.action, self.arguments])
 
 
 @dataclass(frozen=True)

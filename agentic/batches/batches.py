@@ -1,6 +1,5 @@
 """What a person does to a batch."""
 
-import hashlib
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
@@ -18,10 +17,9 @@ from agentic.batches.inputs import InputMaker, guess_mapping
 from agentic.batches.jobs import advance, cancel_runs, note_ends
 from agentic.batches.models import Batch, BatchRow, RowStatus, Status
 from agentic.batches.sources import read_source
-from agentic.contracts.keys import require_key
+from agentic.contracts.keys import fingerprint, require_key
 from agentic.contracts.limits import BATCH_ROWS
 from agentic.contracts.refusals import Reason, Refusal
-from agentic.contracts.values import encode
 from agentic.db.bulk import store_rows
 from agentic.definitions.catalog import Entry
 from agentic.lifecycle.starting import runnable
@@ -47,7 +45,7 @@ def start_batch(actor: Member, plan: BatchPlan, key: str) -> Batch:
     require_key(key)
     _require_cap(plan.cap_cents)
     known_as = {"actor_id": actor.user_id, "idempotency_key": f"{actor.user_id} {key}"}
-    request_hash = hashlib.sha256(encode(plan, sort_keys=True)).hexdigest()
+    request_hash = fingerprint(plan)
     with transaction.atomic():
         lock_organization(actor)  # So that a repeat waits for the first, and then finds it.
         if earlier := Batch.objects.filter(idempotency_key=known_as["idempotency_key"]).first():

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 import orjson
 from django import forms
@@ -14,7 +14,9 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
 from agentic.accounts.editing import write_token
+from agentic.contracts.keys import fingerprint
 from agentic.contracts.refusals import Issue, Reason, Refusal, dotted
+from agentic.contracts.values import clean
 from agentic.contracts.yaml_text import Parsed, YamlFault
 from agentic.tools.registry import TOOLS
 
@@ -109,6 +111,20 @@ class Form(forms.Form):
         if first in self.fields:
             return first, str(issue) if rest and isinstance(self.fields[first], JsonField) else issue.message
         return None, str(issue)
+
+
+class KeyedForm(Form):
+    """Starts something that must not happen twice. Its `key` is made anew each time that the page is opened."""
+
+    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
+
+    def key_for(self, sent: Any) -> str:
+        return idempotency_key(self.cleaned_data["key"], sent)
+
+
+def idempotency_key(form_key: str, sent: Any) -> str:
+    """The same form sent twice does its work once. Sent with other values, as after Back, it does it again."""
+    return fingerprint(clean([form_key, sent]))
 
 
 class GuardedForm(Form):

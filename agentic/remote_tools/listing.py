@@ -10,10 +10,11 @@ from django.db import transaction
 from agentic.accounts.notices import admin_addresses, notify
 from agentic.connections.connecting import mark_needs_reauth
 from agentic.connections.models import Connection
+from agentic.contracts.keys import fingerprint
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.db.connection import release_connection
 from agentic.remote_tools.models import RemoteTool, State
-from agentic.remote_tools.offers import Offer, digest
+from agentic.remote_tools.offers import Offer
 from agentic.remote_tools.session import Call, Visit, visit
 from agentic.remote_tools.tenant_tools import forget_tools
 from agentic.tools.registry import REMOTE_PREFIX
@@ -87,5 +88,5 @@ def _name_for(server: Connection, remote_name: str, taken: Collection[str]) -> s
     words = re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", remote_name).lower())
     name = f"{REMOTE_PREFIX}{server.display_name}.{'_'.join(words) or 'tool'}"
     if len(name) > NAME_LENGTH or name in taken:
-        return f"{name[: NAME_LENGTH - 11]}_{digest(remote_name)[:10]}"
+        return f"{name[: NAME_LENGTH - 11]}_{fingerprint(remote_name)[:10]}"
     return name

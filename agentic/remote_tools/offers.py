@@ -1,18 +1,12 @@
 """What a server says of one tool. An admin approves exactly this."""
 
-import hashlib
-from typing import Any
-
 from pydantic import BaseModel
 
+from agentic.contracts.keys import fingerprint
 from agentic.contracts.limits import REMOTE_TOOL_BYTES
 from agentic.contracts.refusals import Issue
 from agentic.contracts.schemas import Schema, schema_issues
 from agentic.contracts.values import encode
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(encode(value, sort_keys=True)).hexdigest()
 
 
 class Offer(BaseModel):
@@ -25,7 +19,7 @@ class Offer(BaseModel):
 
     @property
     def fingerprint(self) -> str:
-        return digest(self)
+        return fingerprint(self)
 
     def issues(self) -> list[Issue]:
         """Why it cannot be approved."""

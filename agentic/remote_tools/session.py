@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 import orjson
 
+from agentic.contracts.keys import fingerprint
 from agentic.contracts.limits import REMOTE_TOOLS
 from agentic.contracts.redaction import REDACTED
 from agentic.contracts.values import clean, encode
 from agentic.fetching import FetchError
-from agentic.remote_tools.offers import Offer, digest
+from agentic.remote_tools.offers import Offer
 from agentic.remote_tools.transport import BoundedTransport
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class _Session:
             for tool in page.tools:
                 said = {"title": tool.title or "", "description": tool.description or ""}
                 said |= tool.model_dump(include={"input_schema", "output_schema"})
-                offer = Offer(source=digest(self.url), **self._safe(said))
+                offer = Offer(source=fingerprint(self.url), **self._safe(said))
                 if offers.setdefault(clean(tool.name), offer) != offer:
                     raise FetchError(f"The server lists two different tools called {tool.name[:100]!r}.")
             if len(offers) > REMOTE_TOOLS:

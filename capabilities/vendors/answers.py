@@ -1,6 +1,5 @@
 """Questions for sources, and the answers that spare asking one twice."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -12,7 +11,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from agentic.accounts.tenancy import current_tenant
-from agentic.contracts.values import encode
+from agentic.contracts.keys import fingerprint
 from capabilities.intelligence.findings import Finding
 from capabilities.intelligence.models import Answer, SharedAnswer, Subject
 from capabilities.intelligence.sources import is_fictional
@@ -50,7 +49,7 @@ class Question:
         return self._key(anchor) if anchor and not is_fictional(self.source.name) else None
 
     def _key(self, topic: Any) -> str:
-        return hashlib.sha256(encode([self.source.name, topic])).hexdigest()[:32]
+        return fingerprint([self.source.name, topic])[:32]
 
 
 def own_answer(question: Question, call_key: str, *, refresh: bool) -> Answer | None:

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from agentic.accounts.tenancy import find
 from agentic.console.chat.bubbles import Bubble
-from agentic.console.chat.composing import delivery_key
+from agentic.console.forms import idempotency_key
 from agentic.console.middleware import MemberRequest
 from agentic.contracts.refusals import Refusal
 from agentic.conversations import gateway
@@ -64,7 +64,7 @@ class FormHelper:
 
     @transaction.atomic
     def _send(self, current: dict[str, Any]) -> Conversation:
-        member, key = self._request.member, delivery_key(self._request.POST.get(f"{FIELD}_key", ""), self.typed)
+        member, key = self._request.member, idempotency_key(self._request.POST.get(f"{FIELD}_key", ""), self.typed)
         conversation = self._conversation or gateway.open_conversation(
             member, key=key, draft_capability_ids=[self._capability_id]
         )

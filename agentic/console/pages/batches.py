@@ -1,11 +1,10 @@
 """Run a definition for each row of a list or a file, and follow the results."""
 
-import hashlib
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django import forms
 from django.contrib.admin import display
@@ -21,7 +20,7 @@ from agentic.batches.models import Batch, RowStatus, Status
 from agentic.batches.sources import SOURCES, read_source
 from agentic.console.display.refreshing import render_live
 from agentic.console.fields.tables import UploadForm, chosen_format
-from agentic.console.forms import Form
+from agentic.console.forms import KeyedForm
 from agentic.console.listing import Listing
 from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section
@@ -31,7 +30,6 @@ from agentic.console.templatetags.console import badge, dollars
 from agentic.contracts.limits import BATCH_ROWS
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.schemas import properties_of
-from agentic.contracts.values import clean, encode
 from agentic.definitions.models import State, agents_and_workflows
 from agentic.tables.reading import Row
 from agentic.tables.writing import as_text
@@ -83,8 +81,7 @@ class ChoiceForm(UploadForm):
         self.offer("source", {"": "A file that I upload", **offered})
 
 
-class MappingForm(Form):
-    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
+class MappingForm(KeyedForm):
     cap = _cap_field()
 
     def __init__(self, request: MemberRequest, schema: Any, columns: list[str], rows: list[Row]) -> None:
@@ -141,8 +138,7 @@ def add(request: MemberRequest) -> HttpResponse:
 def _map(request: MemberRequest, definition: Any, kind: str, source_id: Any) -> HttpResponse:
     def start(data: dict[str, Any]) -> HttpResponse:
         plan = batches.BatchPlan(definition.id, kind, UUID(source_id), data["cap"] * 100, *form.choices())
-        key = hashlib.sha256(encode([clean(data["key"]), plan])).hexdigest()
-        return redirect("admin:batch", batches.start_batch(request.member, plan, key).id)
+        return redirect("admin:batch", batches.start_batch(request.member, plan, form.key_for(plan)).id)
 
     if kind not in SOURCES:
         raise Http404

@@ -1,11 +1,9 @@
 """Start a published agent or workflow, or a trial of a draft, from a form made of its input schema."""
 
-import hashlib
 from collections.abc import Callable
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import UUID
 
-from django import forms
 from django.contrib.admin import display
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -16,11 +14,11 @@ from django.utils.html import format_html
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
 from agentic.console.fields.schema_forms import SchemaForm
+from agentic.console.forms import KeyedForm
 from agentic.console.listing import Listing
 from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section
 from agentic.console.site import site
-from agentic.contracts.values import clean, encode
 from agentic.definitions.models import Definition, State, agents_and_workflows
 from agentic.definitions.references import drafts_needed_by
 from agentic.definitions.validation import draft_of, validate
@@ -28,18 +26,9 @@ from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
 
 
-class StartForm(SchemaForm):
-    # Made anew each time that the page is opened.
-    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
-
+class StartForm(SchemaForm, KeyedForm):
     def start(self, begin: Callable[[dict[str, Any], str], Run]) -> HttpResponse | None:
-        """The same form sent twice starts one run. Sent with other values, as after Back, it starts another."""
-
-        def save(data: dict[str, Any]) -> HttpResponse:
-            key = hashlib.sha256(encode(clean([data["key"], self.value]))).hexdigest()
-            return redirect("admin:run", begin(self.value, key).id)
-
-        return self.submit(save)
+        return self.submit(lambda _: redirect("admin:run", begin(self.value, self.key_for(self.value)).id))
 
 
 @site.listing("admin/start/", "start", Role.MEMBER, menu=Menu(Section.WORK, "Start a run", "rocket_launch", 3))

@@ -1,6 +1,5 @@
 """Who a Slack user is. A member is shown a code after logging in, and proves the Slack account by sending it."""
 
-import hashlib
 import re
 import secrets
 from datetime import timedelta
@@ -10,6 +9,7 @@ from django.utils import timezone
 
 from agentic.accounts.audit import audit
 from agentic.accounts.models import Member, Role
+from agentic.accounts.tokens import digest
 from agentic.connections.models import Connection
 from agentic.conversations.models import SlackIdentity
 
@@ -17,22 +17,18 @@ CODE_MINUTES = 10
 LINK_COMMAND = re.compile(r"\W*link\s+([0-9a-f]{24})\W*", re.IGNORECASE)
 
 
-def _digest(code: str) -> str:
-    return hashlib.sha256(code.lower().encode()).hexdigest()
-
-
 def new_link_command(actor: Member) -> str:
     """What to send to the app. It works once, and replaces any earlier one."""
     actor.require(Role.MEMBER, "link a Slack account")
     code = secrets.token_hex(12)
-    fields = {"code_digest": _digest(code), "code_expires_at": timezone.now() + timedelta(minutes=CODE_MINUTES)}
+    fields = {"code_digest": digest(code), "code_expires_at": timezone.now() + timedelta(minutes=CODE_MINUTES)}
     SlackIdentity.objects.update_or_create(fields, organization_id=actor.organization_id, member=actor)
     return f"link {code}"
 
 
 @transaction.atomic
 def link(workspace: Connection, slack_user_id: str, code: str) -> Member | None:
-    offered = SlackIdentity.objects.filter(code_digest=_digest(code), code_expires_at__gt=timezone.now())
+    offered = SlackIdentity.objects.filter(code_digest=digest(code.lower()), code_expires_at__gt=timezone.now())
     if not (identity := offered.select_for_update().first()):
         return None
     same_user = {"team_id": workspace.external_id, "slack_user_id": slack_user_id}

@@ -4,12 +4,12 @@ import re
 from copy import deepcopy
 from functools import reduce
 from typing import Any, get_args
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from django import forms
 from django.http import HttpRequest
 
-from agentic.console.forms import GuardedForm, TextField
+from agentic.console.forms import GuardedForm, KeyedForm, TextField
 from agentic.contracts.refusals import Issue
 from capabilities.crm.models import RecordList
 from capabilities.intelligence.findings import SignalType
@@ -62,7 +62,7 @@ def _at(given: dict[str, Any], path: str) -> Any:
     return reduce(lambda part, key: (part or {}).get(key), path.split("."), given)  # type: ignore[arg-type,return-value]
 
 
-class SearchForm(GuardedForm):
+class SearchForm(GuardedForm, KeyedForm):
     icp = TextField(label="Who are you looking for?", rows=1, required=True)
     countries = Several(required=False, help_text="Such as: UK, Ireland")
     industries = Several(required=False, help_text="Such as: fintech, insurance")
@@ -98,8 +98,6 @@ class SearchForm(GuardedForm):
         label="Most candidates to look at", required=False, widget=forms.NumberInput({"placeholder": "20"})
     )
     name = forms.CharField(label="Save it as", required=False, help_text="A saved search can run again on a schedule.")
-    # Made anew each time that the page is opened.
-    key = forms.CharField(widget=forms.HiddenInput, initial=uuid4)
 
     def __init__(
         self, request: HttpRequest, capability_id: str, given: dict[str, Any], saved: SavedSearch | None = None

@@ -1,4 +1,3 @@
-import hashlib
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +9,6 @@ from agentic.console.chat.form_helper import FormHelper
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
 from agentic.contracts.refusals import parsed
-from agentic.contracts.values import clean, encode
 from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
 from capabilities.signals import saved_searches
@@ -25,9 +23,8 @@ RECENT_RUNS = 5
 def search(request: MemberRequest) -> HttpResponse:
     @transaction.atomic
     def begin(data: dict[str, Any]) -> HttpResponse:
-        """The same form sent twice starts one run. Sent with other values, as after Back, it starts another."""
         fields, member = form.saved_fields(), request.member
-        key = hashlib.sha256(encode(clean([data["key"], fields]))).hexdigest()
+        key = form.key_for(fields)
         if fields["name"]:
             saved = saved_searches.create(member, capability_id, **fields)
             saved_searches.start(member, saved.id, key)
