@@ -64,6 +64,8 @@ def refused(refusal: Refusal) -> HttpResponse:
     response = _response(STATUS[refusal.reason], error_of(refusal))
     if refusal.reason == Reason.UNAUTHENTICATED:
         response["WWW-Authenticate"] = "Bearer"
+    if refusal.reason == Reason.THROTTLED:
+        response["Retry-After"] = "60"
     return response
 
 

@@ -70,7 +70,7 @@ def _compare(op: str, actual: Any, expected: Any, path: str) -> bool:
     if op in ("eq", "ne"):
         return _equal(actual, expected, path) == (op == "eq")
     if op == "in":
-        return _some_part_is(True, [{"op": "eq", "path": "it", "value": v} for v in expected], {"it": actual})
+        return _some_part_is(True, [{"op": "eq", "path": path, "value": v} for v in expected], {path: actual})
     if op in _ORDERINGS and _kind(expected) is float and isinstance(actual, str) and _NUMBER.fullmatch(actual):
         actual = float(actual)  # Forms send every value as text.
     if op in _ORDERINGS and _kind(actual) == _kind(expected):

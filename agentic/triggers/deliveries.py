@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
@@ -13,11 +14,13 @@ from agentic.accounts.encryption import decrypt
 from agentic.accounts.tenancy import all_tenants, find, tenant
 from agentic.accounts.tokens import digest
 from agentic.contracts.keys import require_key
+from agentic.contracts.limits import DELIVERIES_PER_MINUTE
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import clean
 from agentic.events.models import PlatformEvent, Webhook
 from agentic.events.types import PLATFORM_TYPES
 from agentic.triggers.router import publish
+from agentic.triggers.webhooks import deliveries_to
 
 ReadBody = Callable[[], Any]
 
@@ -64,8 +67,17 @@ def _store(webhook: Webhook, payload: Any, delivery_id: str | None, header: str)
     # A sender cannot mend its payload as an API caller can, so it is cleaned and not refused.
     data = clean(payload if isinstance(payload, dict) else {"items": payload})
     with tenant(webhook.organization_id):
+        _keep_pace(webhook)
         if declared := PLATFORM_TYPES.get(webhook.event_type):
             data = declared.on_delivery(data)
         return publish(
             webhook.organization_id, webhook.event_type, data, producer=webhook.producer, delivery_id=delivery_id or ""
         )
+
+
+def _keep_pace(webhook: Webhook) -> None:
+    """Only stored deliveries count, so someone without the secret cannot shut the sender out."""
+    recent = deliveries_to(webhook).filter(created_at__gt=timezone.now() - timedelta(minutes=1))
+    if recent[DELIVERIES_PER_MINUTE - 1 :].exists():
+        message = f"A webhook takes at most {DELIVERIES_PER_MINUTE:,} deliveries a minute. Send this again later."
+        raise Refusal(Reason.THROTTLED, message)

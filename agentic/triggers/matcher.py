@@ -35,3 +35,13 @@ def matching_triggers(event: PlatformEvent) -> Iterator[Trigger]:
         with suppress(MissingValue):
             if not trigger.conditions or holds(trigger.conditions, facts):
                 yield trigger
+
+
+def why_undecided(trigger: Trigger, event: PlatformEvent) -> str:
+    """Worked out when someone asks, since routing never meets a trigger whose required field an event lacks."""
+    try:
+        if trigger.conditions:
+            holds(trigger.conditions, facts_of(event))
+    except MissingValue as missing:
+        return str(missing)
+    return ""

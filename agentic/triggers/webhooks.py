@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentic.accounts.audit import audit
@@ -37,9 +38,12 @@ def public_url(webhook: Webhook) -> str:
     return f"{settings.PUBLIC_URL}/api/v1/agentic/hooks/{webhook.id}"
 
 
+def deliveries_to(webhook: Webhook) -> QuerySet[PlatformEvent]:
+    return PlatformEvent.objects.filter(type=webhook.event_type, producer=webhook.producer)
+
+
 def last_delivery(webhook: Webhook) -> PlatformEvent | None:
-    deliveries = PlatformEvent.objects.filter(type=webhook.event_type, producer=webhook.producer)
-    return deliveries.order_by("-created_at", "-id").first()
+    return deliveries_to(webhook).order_by("-created_at", "-id").first()
 
 
 @transaction.atomic

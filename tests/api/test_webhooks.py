@@ -209,3 +209,14 @@ def test_a_failure_keeps_a_forms_secret_out_of_the_log(sender, form, monkeypatch
     assert "Broken." in caplog.text
     assert form["id"] in caplog.text
     assert form["url"].rpartition("/")[2] not in caplog.text
+
+
+def test_a_flood_is_refused_for_a_minute_and_shuts_no_other_sender_out(sender, signed, form, clock, monkeypatch):
+    monkeypatch.setattr(deliveries, "DELIVERIES_PER_MINUTE", 2)
+    assert [sender.post(signed["url"], content=LEAD).status_code for _ in range(3)] == [401] * 3
+    *taken, flooded = (deliver(sender, form) for _ in range(3))
+
+    assert [response.status_code for response in [*taken, deliver(sender, signed)]] == [200] * 3
+    assert (refusal(flooded), PlatformEvent.objects.count()) == ((429, "throttled"), 3)
+    clock.shift(int(flooded.headers["Retry-After"]))
+    assert deliver(sender, form).status_code == 200

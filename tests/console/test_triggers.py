@@ -165,3 +165,16 @@ def test_a_triggers_input_reads_as_named_values(admin, visitor, target):
     text = visitor.open(trigger.get_absolute_url()).text
     for words in ("who: The value at data.name, or else Ada", "to: The value at data.to", "urgent: Yes"):
         assert words in text
+
+
+def test_a_condition_that_cannot_be_decided_is_explained(admin, visitor, target):
+    trigger = enabled_trigger(admin, target.id, conditions={"op": "in", "path": "data.plan", "value": ["pro"]})
+    decided = send_event(admin, {"plan": "free"})
+    assert "cannot" not in visitor.open(trigger.get_absolute_url()).text
+
+    absent, mistyped = send_event(admin, {"tier": "pro"}), send_event(admin, {"plan": 7})
+    assert not Run.objects.exists()
+    assert "for 2 recent events" in visitor.open(trigger.get_absolute_url()).text
+    assert "There is no value at data.plan." in visitor.open(f"/admin/events/{absent.id}/").text
+    assert "data.plan is not of the type" in visitor.open(f"/admin/events/{mistyped.id}/").text
+    assert "cannot check" not in visitor.open(f"/admin/events/{decided.id}/").text

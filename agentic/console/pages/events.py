@@ -14,7 +14,8 @@ from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
 from agentic.console.site import site
 from agentic.events.models import PlatformEvent
-from agentic.triggers.models import Firing
+from agentic.triggers.matcher import why_undecided
+from agentic.triggers.models import Firing, Trigger
 
 FIRINGS_PER_PAGE = 50
 
@@ -42,11 +43,13 @@ class Events(Listing):
 def detail(request: MemberRequest, event_id: UUID) -> HttpResponse:
     event = find(PlatformEvent.objects, event_id)
     caused = Firing.objects.filter(event_id=event.id).annotate(trigger_name=F("trigger__name"))
+    listening = Trigger.objects.filter(event_type=event.type, enabled=True, conditions__isnull=False).order_by("name")
     context = {
         "title": event,
         "up": "events",
         "event": event,
         "sample": sample_of(event),
+        "undecided": [(trigger, why) for trigger in listening if (why := why_undecided(trigger, event))],
         "page": page_of(request, caused.order_by("trigger_name"), FIRINGS_PER_PAGE),
     }
     return render(request, "console/event.html", context)

@@ -27,13 +27,16 @@ from agentic.console.templatetags.console import badge, moment
 from agentic.console.templatetags.runs import as_text
 from agentic.contracts.redaction import redact
 from agentic.definitions.models import Definition
+from agentic.events.models import PlatformEvent
 from agentic.triggers import authoring
 from agentic.triggers.cron import firings
+from agentic.triggers.matcher import why_undecided
 from agentic.triggers.models import ACCEPTED, Firing, Kind, Trigger
 
 ROUTE = "admin/triggers/<uuid:trigger_id>/"
 FIRINGS_AHEAD = 5
 FIRINGS_PER_PAGE = 20
+EVENTS_CHECKED = 50
 
 
 def _with_context() -> QuerySet[Any]:
@@ -95,9 +98,15 @@ def detail(request: MemberRequest, trigger_id: UUID) -> HttpResponse:
         "schedule": trigger.cron and in_words(trigger.cron),
         "given": [(name, _value_in_words(value)) for name, value in redact(trigger.input_config).items()],
         "upcoming": _upcoming(trigger) if trigger.kind == Kind.SCHEDULE else None,
+        "undecided": _undecided(trigger) if trigger.conditions else [],
         "page": page_of(request, past, FIRINGS_PER_PAGE),
     }
     return render(request, "console/trigger.html", context)
+
+
+def _undecided(trigger: Trigger) -> list[tuple[PlatformEvent, str]]:
+    recent = PlatformEvent.objects.filter(type=trigger.event_type).order_by("-created_at", "-id")[:EVENTS_CHECKED]
+    return [(event, why) for event in recent if (why := why_undecided(trigger, event))]
 
 
 def _value_in_words(value: Any) -> str:
