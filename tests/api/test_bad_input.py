@@ -182,3 +182,10 @@ def test_an_oversized_body_is_refused_before_it_ends(live_url, header, sent):
 
     assert (response.status, json.load(response)["context"]["code"]) == TOO_LARGE
     connection.close()
+
+
+def test_a_browser_that_sends_too_much_gets_a_page(connect, live_url):
+    response = connect().post(f"{live_url}/admin/login/", content=b" " * 1_100_000, headers={"Accept": "text/html"})
+
+    assert (response.status_code, response.headers["Content-Type"]) == (413, "text/html; charset=utf-8")
+    assert "at most 1.0\xa0MB" in response.text
