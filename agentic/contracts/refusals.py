@@ -61,6 +61,9 @@ class Refusal(Exception):
         self.message = message
         self.issues = issues
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.reason, self.message, self.issues)
+
     @classmethod
     def of(cls, issues: Sequence[Issue], reason: Reason = Reason.INVALID_INPUT) -> Self:
         return cls(reason, describe(issues), issues)

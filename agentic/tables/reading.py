@@ -37,13 +37,17 @@ class Table:
     notes: list[str]
 
 
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(b"PK\x03\x04")
+
+
 def read_table(content: bytes, *, sheet: str = "", encoding: str = "") -> Table:
     """Every cell is text. Each row has one for each column, unless it has a fault."""
     notes: list[str] = []
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(Reason.INVALID_INPUT, "This is an old .xls workbook, or has a password. Save it as plain XLSX.")
-    is_workbook = content.startswith(b"PK\x03\x04")
-    every = sheet_lines(content, sheet, notes) if is_workbook else delimited_lines(content, encoding, notes)
+    is_sheet = is_workbook(content)
+    every = sheet_lines(content, sheet, notes) if is_sheet else delimited_lines(content, encoding, notes)
     lines = ((line, cells) for line, cells in every if any(cells))
     if not (sample := list(islice(lines, _SAMPLE))):
         raise Refusal(Reason.INVALID_INPUT, "The file is empty.")
@@ -55,11 +59,11 @@ def read_table(content: bytes, *, sheet: str = "", encoding: str = "") -> Table:
         notes.append(f"The headings were found on line {line}. What stands above them was left out.")
     if any(map(normal_email, header)):
         raise Refusal(Reason.INVALID_INPUT, f"Line {line} holds data. Put a row of column headings above it.")
-    width = max(_span(cells) for _, cells in sample[start:] if is_workbook or len(cells) <= len(header))
+    width = max(_span(cells) for _, cells in sample[start:] if is_sheet or len(cells) <= len(header))
     if width > TABLE_COLUMNS:
         raise Refusal(Reason.INPUT_TOO_LARGE, f"A table has at most {TABLE_COLUMNS} columns. This has {width:,}.")
     # A stray separator moves a row's cells along, even where the cell that it pushes off the end is empty.
-    most = None if is_workbook else max([len(header), *multimode(len(cells) for _, cells in sample[start + 1 :])])
+    most = None if is_sheet else max([len(header), *multimode(len(cells) for _, cells in sample[start + 1 :])])
     header = _fitted(header, width)
     rows = _with_footer_marked(_rows(chain(sample[start + 1 :], lines), header, margin, most), line)
     return Table(_names(header[margin:]), rows, notes)

@@ -11,10 +11,11 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from agentic.contracts.limits import WORKBOOK_BYTES
+from agentic.contracts.limits import TABLE_CELLS, WORKBOOK_BYTES
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.tables.delimited import Line
 
+_EXCELS_ROWS = 1_048_576
 _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 # A format that pads with zeros, such as a postal code's 00000 or a phone's 0000\ 000000.
 _PADDED = re.compile(r"0[0\\ -]*0")
@@ -46,8 +47,13 @@ def _is_table(sheet: Any) -> tuple[bool, bool]:
 
 def _lines(sheet: Any) -> Iterator[Line]:
     sheet.reset_dimensions()  # Some programs state a wrong size, and rows beyond it would be lost.
+    cells = 0
     with _refusing_damage():
         for line, row in enumerate(sheet.iter_rows(), 1):
+            # A few bytes can name a far cell, and every empty one before it is then read.
+            if (cells := cells + len(row)) > 2 * TABLE_CELLS or line > _EXCELS_ROWS:
+                message = "The sheet reaches too far, with its empty cells. Copy the table into a new workbook."
+                raise Refusal(Reason.INPUT_TOO_LARGE, message)
             yield line, [_text(cell) for cell in row]
 
 
@@ -55,7 +61,7 @@ def _lines(sheet: Any) -> Iterator[Line]:
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except Refusal:
+    except (Refusal, MemoryError):
         raise
     except Exception:  # The library raises whatever its parts do.
         raise Refusal(Reason.INVALID_INPUT, "This is not an XLSX workbook, or it is damaged. Save it again.") from None

@@ -126,7 +126,7 @@ def test_what_cannot_be_read_names_the_cause(kind, make, says):
 
 @pytest.mark.parametrize(("limit", "value"), [("CPU_SECONDS", 1), ("MEMORY_BYTES", 150 * 2**20)])
 def test_a_file_within_every_stated_size_is_stopped_by_time_or_memory(monkeypatch, limit, value):
-    monkeypatch.setattr(isolated, limit, value)
+    monkeypatch.setattr(f"agentic.contracts.confinement.{limit}", value)
     assert isolated.extract_isolated("PDF", pdf("Light")).sections[0].text == "Light"
     with pytest.raises(Unreadable, match="takes longer to read"):
         isolated.extract_isolated("PDF", pdf(b"[" + b"[]" * 20_000_000 + b"] TJ"))

@@ -122,5 +122,12 @@ def test_who_may_upload_and_how_much(admin, api, connect, monkeypatch):
     assert refusal(send(connect(access_token(factories.member(admin, "viewer"))))) == (403, "forbidden")
     assert refusal(api.post("/tables/upload")) == refusal(send(api, "Name\n")) == (422, "invalid_input")
     assert send(api).json()["row_count"] == 2
-    monkeypatch.setattr("agentic.tables.uploads.TABLE_ROWS", 1)
+    monkeypatch.setattr("agentic.tables.parts.TABLE_ROWS", 1)
     assert refusal(send(api)) == (413, "input_too_large")
+
+
+def test_a_workbook_is_uploaded_in_chunks_of_no_declared_length(api):
+    form = api.build_request("POST", "/tables/upload", files={"file": ("a.xlsx", SAVED["cover sheet"])})
+    labelled = {"Content-Type": form.headers["Content-Type"]}
+    upload = api.post("/tables/upload", content=iter([form.read()]), headers=labelled).json()
+    assert (upload["columns"], upload["row_count"]) == (["Name", "City", "Zip"], 2)

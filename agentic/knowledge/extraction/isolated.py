@@ -1,20 +1,14 @@
-"""A file is read in a process of its own, so that none can take the worker's memory or hold up its runs."""
+"""A document is read under confinement, within limits of time and memory."""
 
-import os
-import signal
-import subprocess
-import sys
+from collections.abc import Iterator
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-import orjson
-
-from agentic.contracts.values import encode
+from agentic.contracts.confinement import confined
+from agentic.contracts.values import clean
 from agentic.fetching import Fetched
-from agentic.knowledge.extraction.formats import ADVICE, TOO_HEAVY, kind_of
+from agentic.knowledge.extraction.formats import ADVICE, TOO_HEAVY, extract, kind_of
 from agentic.knowledge.extraction.sections import Extract, Section, Unreadable
-
-CPU_SECONDS = 120
-MEMORY_BYTES = 1024**3
 
 
 def extract_fetched(page: Fetched, *, whole: bool = False) -> Extract:
@@ -25,21 +19,14 @@ def extract_fetched(page: Fetched, *, whole: bool = False) -> Extract:
 
 def extract_isolated(kind: str, content: bytes, charset: str | None = None, *, whole: bool = False) -> Extract:
     """Its sections are cut into passages, unless they are wanted `whole`."""
-    order = encode([kind, charset, whole, CPU_SECONDS, MEMORY_BYTES]).decode()
-    reader = subprocess.run(
-        [sys.executable, "-m", __package__, order],
-        input=content,
-        capture_output=True,
-        # It gets none of the deployment's keys.
-        env={"PYTHONPATH": os.pathsep.join(sys.path), "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", "")},
-        # Or the Ctrl-C that stops a worker would reach it too.
-        start_new_session=True,
-    )
-    if -reader.returncode in (signal.SIGKILL, signal.SIGXCPU, signal.SIGABRT, signal.SIGSEGV):
-        raise Unreadable(TOO_HEAVY)
-    if reader.returncode:
-        raise RuntimeError(f"The reader of documents ended with {reader.returncode}: {reader.stderr[-1000:]!r}")
-    answer = orjson.loads(reader.stdout)
-    if "error" in answer:
-        raise Unreadable(answer["error"])
-    return Extract(**{**answer, "sections": [Section(**section) for section in answer["sections"]]})
+    try:
+        [found] = confined(_extracted, kind, content, charset, whole)
+    except MemoryError:
+        raise Unreadable(TOO_HEAVY) from None
+    except Unreadable as fault:
+        raise Unreadable(clean(str(fault))) from None
+    return Extract(**{**found, "sections": [Section(**section) for section in found["sections"]]})
+
+
+def _extracted(kind: str, content: bytes, charset: str | None, whole: bool) -> Iterator[dict[str, Any]]:
+    yield clean(extract(kind, content, charset, whole=whole))
