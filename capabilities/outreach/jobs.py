@@ -1,4 +1,4 @@
-"""Where campaigns meet the platform: the job that owns their runs, their review, and the hooks of `email.send`."""
+"""Where campaigns meet the rest: the job that owns their runs, their review, and the hooks of mail and prospects."""
 
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -16,8 +16,9 @@ from capabilities.outreach import advancing
 from capabilities.outreach.briefing import facts
 from capabilities.outreach.following import SEND, email_of, release
 from capabilities.outreach.holds import why_held
-from capabilities.outreach.models import LIVE, Enrollment, Rejection
+from capabilities.outreach.models import LIVE, Ending, Enrollment, Rejection
 from capabilities.outreach.standing import standing_of
+from capabilities.signals.merging import on_contact_merge
 
 # A held send must name a time. A resume wakes it at once.
 HOLD = timedelta(days=1)
@@ -62,6 +63,19 @@ def hear(address: str, thread_id: str | None) -> None:
     concerned = Q(email=address) | (Q(thread_id=thread_id) if thread_id else Q())
     for enrollment_id in Enrollment.objects.filter(LIVE, concerned).order_by("id").values_list("id", flat=True):
         advance.enqueue(enrollment_id)
+
+
+@on_contact_merge
+def follow_contact(gone_id: UUID, kept_id: UUID) -> None:
+    """Of two live enrollments, the one that is further along stays. Ended ones follow too, as they bar a new one."""
+    both = advancing.lockable().filter(LIVE, prospect_person_id__in=[gone_id, kept_id]).order_by("id")
+    live = sorted(both, key=lambda enrollment: (-enrollment.touches_sent, not enrollment.active_run_id))
+    for double in live[1:]:
+        double.end(Ending.DUPLICATE)
+        double.save()
+    Enrollment.objects.filter(prospect_person_id=gone_id).update(prospect_person_id=kept_id)
+    for enrollment in live:
+        advance.enqueue(enrollment.id)
 
 
 @send_check

@@ -1,6 +1,6 @@
 """When Intelligence finds two records to be one, their prospects and contacts become one too."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from uuid import UUID
 
 from django.db.models import Q
@@ -12,6 +12,15 @@ from capabilities.signals.scoring import rescore
 
 # Of two prospects, the one that is further along stays.
 _PROGRESS = [ReviewState.NEW, ReviewState.WATCHING, ReviewState.DISMISSED, ReviewState.PROMOTED]
+
+ContactListener = Callable[[UUID, UUID], None]
+_LISTENERS: list[ContactListener] = []
+
+
+def on_contact_merge(listener: ContactListener) -> ContactListener:
+    """Declare `listener(gone_id, kept_id)`, called in the transaction that makes two contacts one."""
+    _LISTENERS.append(listener)
+    return listener
 
 
 @on_merge
@@ -51,10 +60,12 @@ def _absorb(kept: Prospect, double: Prospect) -> None:
 
 
 def _move(link: ProspectPerson, prospect_id: UUID, person_id: UUID) -> None:
-    """If that contact exists, the older link stays: a campaign is likelier to refer to it."""
+    """If that contact exists, the older link stays."""
     if other := ProspectPerson.objects.filter(prospect=prospect_id, person=person_id).first():
         link, younger = sorted([link, other], key=lambda one: one.created_at)
         link.crm_person_id = link.crm_person_id or younger.crm_person_id
+        for listener in _LISTENERS:
+            listener(younger.id, link.id)
         younger.delete()
     link.prospect_id, link.person_id = prospect_id, person_id
     link.save()

@@ -4,6 +4,8 @@ from django.db import IntegrityError, transaction
 from agentic.erasure.requests import request_erasure
 from capabilities.crm.models import Person
 from capabilities.intelligence import models as intelligence
+from capabilities.intelligence.findings import Finding
+from capabilities.intelligence.recording import record
 from capabilities.mail.suppression import suppress_by_hand
 from capabilities.outreach import enrollments
 from capabilities.outreach.campaigns import create_campaign
@@ -60,6 +62,34 @@ def test_a_prospect_is_written_to_and_an_address_found_later_cannot_double_them(
     Person.objects.update(email=ADA)
     desk.wait(days=1, minutes=1)
     assert (desk.now.ended_reason, [email["To"] for email in desk.post.sent]) == ("duplicate", [ADA])
+
+
+def twice_at_a_prospect(admin):
+    """Ada's two contacts, the older first, and what shows them to be one."""
+    clues = [{"linkedin_url": "https://www.linkedin.com/in/ada"}, {"email": ADA}]
+    company = record(intelligence.Company, Finding(source="exa", values={"domain": "people.example"}))
+    ours = {"organization": admin.organization}
+    place = {**ours, "prospect": Prospect.objects.create(**ours, company=company), "persona_fit_score": 50}
+    people = [record(intelligence.Person, Finding(source="exa", values=clue)) for clue in clues]
+    links = [ProspectPerson.objects.create(**place, person=known) for known in people]
+    return *links, lambda: record(intelligence.Person, Finding(source="exa", values=clues[0] | clues[1]))
+
+
+@pytest.mark.parametrize("older_is_enrolled", [False, True])
+def test_an_enrollment_goes_on_when_its_contact_is_merged_away(desk, older_is_enrolled):
+    older, younger, merge = twice_at_a_prospect(desk.owner)
+    if older_is_enrolled:
+        enroll(desk.owner, desk.campaign.id, "prospect.person", older.id)
+    desk.enrollment = enroll(desk.owner, desk.campaign.id, "prospect.person", younger.id)
+    settle()
+    desk.decide()
+
+    merge()
+    desk.wait(days=2, minutes=1)
+
+    assert (desk.now.prospect_person_id, desk.drafts) == (older.id, [("first", "sent"), ("nudge", "proposed")])
+    others = Enrollment.objects.exclude(pk=desk.enrollment.pk).values_list("ended_reason", flat=True)
+    assert list(others) == ["duplicate"] * older_is_enrolled
 
 
 def test_a_campaign_never_starts_over_with_someone_it_has_written_to(desk):
