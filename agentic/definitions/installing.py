@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agentic.accounts.editing import write_token
@@ -20,6 +21,10 @@ from agentic.definitions.templates import with_ids
 def installed(template: Template) -> Definition:
     """The current tenant's copy. On first use it is made, with a copy of each template that it leads to."""
     return Definition.objects.filter(pk=template.installed_id(current_tenant())).first() or _install(template)
+
+
+def installed_copies() -> QuerySet[Definition]:
+    return Definition.objects.filter(pk__in=[each.installed_id(current_tenant()) for each in TEMPLATES.values()])
 
 
 def install_capabilities() -> None:

@@ -7,6 +7,8 @@ from django.utils import timezone
 from agencycore.scripted import Call, Reply, in_order
 from agentic.accounts.members import seat
 from agentic.accounts.models import Token
+from agentic.definitions.declared import TEMPLATES
+from agentic.definitions.installing import installed
 from agentic.definitions.models import Definition
 from agentic.policy.models import Limit, Rule
 from agentic.runs.models import Run
@@ -90,6 +92,16 @@ def test_forking_a_template_and_deleting_the_draft(ac, say):
     say("definitions delete", Definition.objects.get(source_definition_id=template["id"]).id)
 
     assert [row.kind for row in Definition.objects.all()] == ["skill"]
+
+
+def test_a_built_in_definition_is_listed_once_and_its_template_can_still_be_found(ac):
+    built_in = installed(TEMPLATES["company.search"])
+
+    def ids(options=""):
+        listed = ac.json(f"agentic definitions list --kind workflow {options}")["items"]
+        return [row["id"] for row in listed if row["name"] == built_in.name]
+
+    assert (ids(), ids("--origin platform")) == ([str(built_in.id)], [str(built_in.source_definition_id)])
 
 
 def test_a_run_from_its_start_through_approval_to_its_cost(ac, say, agent, model, smtp):

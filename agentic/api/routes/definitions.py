@@ -85,10 +85,12 @@ class Definitions(ViewSet):
 
     @replies(Page[DefinitionRow])
     def list(self, request: ApiRequest, query: DefinitionQuery) -> Any:
-        """The organization's definitions and the platform's templates, newest first."""
+        """Newest first, with the platform's templates. One that is installed shows only under `origin=platform`."""
         rows = matching(Definition.objects.all() | templates.templates(), query, "kind", "state")
         if query.origin:
             rows = rows.filter(organization__isnull=query.origin == "platform")
+        else:
+            rows = rows.exclude(pk__in=installing.installed_copies().values("source_definition_id"))
         if not query.include_archived:
             rows = rows.filter(archived_at=None)
         return page(request, query, rows, "-created_at")
