@@ -20,7 +20,7 @@ from capabilities.outreach.briefing import run_input
 from capabilities.outreach.contacts import Contact, rivals
 from capabilities.outreach.definition_templates import TOUCH
 from capabilities.outreach.following import RETRY_AFTER, follow
-from capabilities.outreach.holds import OWNER_GONE, why_held
+from capabilities.outreach.holds import NEEDS_AN_OWNER, why_held
 from capabilities.outreach.models import OPEN, Draft, Ending, Enrollment, Kind, Outcome, State
 from capabilities.outreach.standing import Standing, standing_of, would_miss_a_reply
 
@@ -98,7 +98,7 @@ def _next_draft(enrollment: Enrollment, owner: Job) -> Draft | None:
     elif not reply and would_miss_a_reply(enrollment):
         enrollment.end(Ending.NO_MAILBOX)
     elif not (actor := acting_member(enrollment.campaign.owner_id)):
-        enrollment.stall(f"The campaign cannot go on. {OWNER_GONE}")
+        enrollment.stall(NEEDS_AN_OWNER)
     else:
         kind = Kind.ANSWER if reply else Kind.NUDGE if enrollment.touches_sent else Kind.FIRST
         key = f"outreach:{enrollment.id}:{enrollment.drafts.count() + 1}"

@@ -15,7 +15,7 @@ from agentic.accounts.tenancy import find
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.definitions.installing import installed
 from capabilities.outreach.definition_templates import TOUCH
-from capabilities.outreach.holds import OWNER_GONE
+from capabilities.outreach.holds import NEEDS_AN_OWNER, OWNER_GONE
 from capabilities.outreach.jobs import wake_campaign
 from capabilities.outreach.models import LIVE, Campaign, Ending, Enrollment, State, Status, Stop
 
@@ -81,7 +81,7 @@ def set_status(actor: Member, campaign_id: UUID, status: str) -> Campaign:
     if status == Status.PAUSED and campaign.status == Status.DRAFT:
         raise Refusal(Reason.WRONG_STATE, "This campaign has not been started, so there is nothing to pause.")
     if status == Status.ACTIVE and not acting_member(campaign.owner_id):
-        raise Refusal(Reason.WRONG_STATE, f"This campaign cannot run. {OWNER_GONE}")
+        raise Refusal(Reason.WRONG_STATE, NEEDS_AN_OWNER)
 
     campaign.status = status
     campaign.save()
@@ -92,6 +92,23 @@ def set_status(actor: Member, campaign_id: UUID, status: str) -> Campaign:
     audit(actor, f"campaign.{'started' if status == Status.ACTIVE else status}", campaign)
     if status != Status.PAUSED:
         wake_campaign.enqueue(campaign.id)
+    return campaign
+
+
+@transaction.atomic
+def take_over(actor: Member, campaign_id: UUID) -> Campaign:
+    """Only for oneself, since its mail then leaves from one's mailbox. Open drafts are written again."""
+    actor.require(Role.ADMIN, "take a campaign over")
+    campaign = lock_to_manage(actor, campaign_id)
+    if campaign.owner_id == actor.user_id:
+        return campaign
+    if acting_member(campaign.owner_id):
+        raise Refusal(Reason.WRONG_STATE, f"{campaign.owner} can still run this campaign, so it stays theirs.")
+    audit(actor, "campaign.taken_over", campaign, earlier_owner_id=campaign.owner_id)
+    campaign.owner_id = actor.user_id
+    campaign.save()
+    campaign.enrollments.filter(problem__contains=OWNER_GONE).update(problem="", next_due_at=timezone.now())
+    wake_campaign.enqueue(campaign.id)
     return campaign
 
 

@@ -36,9 +36,7 @@ def latest_approval(draft: Draft) -> Approval | None:
 def follow(draft: Draft) -> None:
     """The caller has locked the enrollment, so no send of it can begin meanwhile."""
     # The run is read first: whatever it wrote before it ended is then seen too.
-    run = Run.objects.only("organization_id", "root_run_id", "path", "status", "error", "owner", "owner_id").get(
-        pk=draft.run_id
-    )
+    run = Run.objects.defer("snapshot", "principal", "input", "result").get(pk=draft.run_id)
     approval = draft.approval = latest_approval(draft)
     if email := email_of(draft):
         _follow_send(draft, run, email)
@@ -46,6 +44,8 @@ def follow(draft: Draft) -> None:
         _rejected(draft, approval.answer or Rejection.SKIP)
     elif stale := standing_of(draft.enrollment).why_stale(draft):
         _withdraw(draft, run, stale)
+    elif run.actor_id != draft.enrollment.campaign.owner_id:
+        _withdraw(draft, run, "The campaign has another owner.")
     elif run.ended:
         _failed(draft, run)
     elif approval:

@@ -3,6 +3,7 @@
 from capabilities.outreach.models import Campaign, Status, Stop
 
 OWNER_GONE = "Its owner can no longer start runs in this organization, and its mail leaves from their mailbox."
+NEEDS_AN_OWNER = f"The campaign cannot go on. {OWNER_GONE} An admin can take it over."
 
 
 def why_held(campaign: Campaign) -> str | None:

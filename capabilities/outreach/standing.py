@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 
+from capabilities.mail.event_types import mail_is_kept
 from capabilities.mail.models import Kind as MailKind
 from capabilities.mail.models import Message
 from capabilities.mail.suppression import suppression_of
@@ -38,9 +38,11 @@ def correspondence(enrollment: Enrollment) -> QuerySet[Message]:
 
 
 def would_miss_a_reply(enrollment: Enrollment) -> bool:
-    """Nobody reads the deployment's own address. The Outbox is no risk, as nothing leaves it."""
-    unwatched = correspondence(enrollment).filter(kind=MailKind.OUTGOING, mailbox=None)
-    return settings.EMAIL_BACKEND != settings.OUTBOX_BACKEND and unwatched.exists()
+    """Nobody reads an earlier owner's revoked mailbox, or the deployment's own address. Nothing leaves the Outbox."""
+    unwatched = Q(mailbox__revoked_at__isnull=False) & ~Q(mailbox__owner=enrollment.campaign.owner_id)
+    if not mail_is_kept():
+        unwatched |= Q(mailbox=None)
+    return correspondence(enrollment).filter(unwatched, kind=MailKind.OUTGOING).exists()
 
 
 def standing_of(enrollment: Enrollment) -> Standing:

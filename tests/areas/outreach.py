@@ -20,6 +20,7 @@ ROUTES = {
     "GET /outreach/campaigns/{campaign}": ("viewer", None),
     "PATCH /outreach/campaigns/{campaign}": ("admin", {"name": "Renamed"}),
     "POST /outreach/campaigns/{campaign}/status": ("member", {"status": "paused"}),
+    "POST /outreach/campaigns/{campaign}/reassign": ("admin", None),
     "GET /outreach/campaigns/{campaign}/enrollments": ("viewer", None),
     "POST /outreach/campaigns/{campaign}/enrollments": (
         "admin",

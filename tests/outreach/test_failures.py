@@ -1,8 +1,10 @@
 import pytest
 
 from agencycore.scripted import Failure
+from agentic.accounts.members import change_role, remove_member
 from agentic.accounts.models import Member
 from agentic.approvals.decisions import decide
+from agentic.connections.upkeep import revoke_leavers_connections
 from agentic.definitions import authoring
 from agentic.definitions.installing import installed
 from agentic.lifecycle import run_manager
@@ -10,10 +12,11 @@ from agentic.policy.limits import set_daily_cap
 from agentic.runs.models import Run
 from capabilities.mail.outgoing import sending
 from capabilities.outreach.briefing import facts
-from capabilities.outreach.campaigns import set_status
+from capabilities.outreach.campaigns import set_status, take_over
 from capabilities.outreach.definition_templates import TOUCH
 from capabilities.outreach.enrollments import evaluate, retry_stalled
-from tests.outreach.desk import waiting
+from tests.console.visitor import Visitor
+from tests.outreach.desk import ADA, waiting
 from tests.support import factories
 from tests.support.driving import settle
 from tests.support.refusals import refused
@@ -74,6 +77,44 @@ def test_nothing_goes_out_for_an_owner_who_has_left(desk):
     set_status(colleague, desk.campaign.id, "paused")
     with refused("wrong_state", "Its owner"):
         set_status(colleague, desk.campaign.id, "active")
+
+
+def test_an_admin_takes_over_the_campaign_of_an_owner_who_has_left(desk, smtp):
+    colleague = factories.member(desk.owner, "admin")
+    written_to = desk.enroll()
+    desk.decide()
+    desk.enroll("bo@people.example", "Bo Example")
+    with refused("wrong_state", "can still run"):
+        take_over(colleague, desk.campaign.id)
+    remove_member(colleague, desk.owner.id)
+    revoke_leavers_connections()
+    desk.wait(days=2, minutes=1)
+
+    Visitor(colleague).press(f"/admin/campaigns/{desk.campaign.id}/", "Take it over")
+    settle()
+    desk.owner = colleague
+    desk.decide()
+
+    assert desk.drafts == [("first", "withdrawn"), ("first", "sent")]
+    assert [email["To"] for email in smtp.messages] == ["bo@people.example"]
+    written_to.refresh_from_db()
+    assert written_to.ended_reason == "no_mailbox"  # Her reply would go to a mailbox that nobody reads.
+
+
+def test_a_thread_goes_on_under_a_new_owner_while_its_mailbox_is_read(desk, smtp):
+    colleague = factories.member(desk.owner, "admin")
+    desk.enroll()
+    desk.decide()
+    change_role(colleague, desk.owner.id, "viewer")
+    desk.wait(days=2, minutes=1)
+    assert "An admin can take it over" in desk.now.problem
+
+    take_over(colleague, desk.campaign.id)
+    settle()
+    desk.owner = colleague
+    desk.decide()
+
+    assert [(email["To"], email["In-Reply-To"]) for email in smtp.messages] == [(ADA, desk.now.thread_id)]
 
 
 @pytest.fixture

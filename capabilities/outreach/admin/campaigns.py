@@ -2,7 +2,6 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
-from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -19,6 +18,7 @@ from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
 from agentic.console.site import site
 from agentic.contracts.values import clean
+from capabilities.mail.event_types import mail_is_kept
 from capabilities.mail.mailboxes import BUDGET_CLASS, mailbox_of
 from capabilities.outreach import campaigns
 from capabilities.outreach.definition_templates import DRAFTER, TOUCH, WRITING
@@ -121,7 +121,7 @@ def detail(request: MemberRequest, campaign_id: UUID) -> HttpResponse:
         "owner_gone": "" if acting_member(campaign.owner_id) else OWNER_GONE,
         "mailbox": mailbox,
         "mailbox_wait": mailbox and mailbox.works and why_wait(mailbox, BUDGET_CLASS),
-        "has_outbox": settings.EMAIL_BACKEND == settings.OUTBOX_BACKEND,
+        "has_outbox": mail_is_kept(),
         "parts": [(part.name, part.installed_id(campaign.organization_id)) for part in (WRITING, DRAFTER, TOUCH)],
         "funnel": funnel_of(campaign),
         "card": next_card(request, campaign.enrollments.exclude(active_run_id=None).values("active_run_id")),
@@ -154,6 +154,12 @@ def pause(request: MemberRequest, campaign_id: UUID) -> str:
 def archive(request: MemberRequest, campaign_id: UUID) -> str:
     campaigns.set_status(request.member, campaign_id, Status.ARCHIVED)
     return "The campaign is archived, and its enrollments have ended."
+
+
+@site.command("admin/campaigns/<uuid:campaign_id>/take-over/", "campaign_take_over", Role.ADMIN)
+def take_over(request: MemberRequest, campaign_id: UUID) -> str:
+    campaigns.take_over(request.member, campaign_id)
+    return "The campaign is yours, and its mail leaves from your mailbox."
 
 
 @site.command("admin/campaigns/<uuid:campaign_id>/retry/", "campaign_retry", Role.MEMBER)

@@ -102,6 +102,12 @@ def set_campaign_status(request: ApiRequest, campaign_id: UUID, body: StatusChan
     return campaigns.set_status(request.actor, campaign_id, body.status)
 
 
+@router.post("/outreach/campaigns/{campaign_id}/reassign", response=CampaignRow)
+def reassign_campaign(request: ApiRequest, campaign_id: UUID) -> Campaign:
+    """Become its owner in place of one who can no longer start runs. Its mail then leaves from your mailbox."""
+    return campaigns.take_over(request.actor, campaign_id)
+
+
 @router.get("/outreach/organization", response=OutreachStop)
 def get_stop(request: ApiRequest) -> Any:
     stop = Stop.objects.first()
