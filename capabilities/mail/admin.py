@@ -20,8 +20,8 @@ from agentic.console.site import site
 from agentic.contracts.identities import normal_email
 from capabilities.mail import suppression
 from capabilities.mail.addresses import digest
-from capabilities.mail.event_types import mail_is_kept
 from capabilities.mail.models import Kind, Message, OutboxMessage, Suppression
+from capabilities.mail.outbox import mail_is_kept
 from capabilities.mail.playing import PLAYABLE, play_answer
 
 EMAIL_ACTIONS.add("email.send")

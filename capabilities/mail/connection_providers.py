@@ -9,10 +9,9 @@ from agentic.connections.models import Connection
 from agentic.connections.providers import Account, SecretField, provider
 from agentic.contracts.refusals import Reason, Refusal
 from capabilities.mail.addresses import normalize
-from capabilities.mail.event_types import MAILBOX
 from capabilities.mail.incoming.reading import start_reading
 from capabilities.mail.jobs import delete_grant, poll
-from capabilities.mail.mailboxes import BUDGET_CLASS, transport
+from capabilities.mail.mailboxes import BUDGET_CLASS, MAILBOX, transport
 from capabilities.mail.transports.port import MailboxDown
 
 _ASCII = RegexValidator(r"^[ -~]*\Z", "Mail servers take only unaccented characters here. Use an app password.")

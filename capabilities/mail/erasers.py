@@ -7,7 +7,7 @@ from agentic.erasure.registry import eraser
 from agentic.erasure.rows import mentioning, strike_rows
 from agentic.erasure.subjects import ERASED, Subject
 from capabilities.mail.addresses import digest
-from capabilities.mail.event_types import MAILBOX
+from capabilities.mail.mailboxes import MAILBOX
 from capabilities.mail.models import Kind, Message, OutboxMessage, Suppression
 
 

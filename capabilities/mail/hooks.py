@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from agentic.tools import ToolInvocation
-from capabilities.mail.outgoing.shapes import Email
+from capabilities.mail.shapes import Email
 
 SendCheck = Callable[[ToolInvocation, Email], str | None]
 Listener = Callable[[str, str | None], object]

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from agentic.connections.lookup import latest_connection
 from agentic.connections.models import Connection
-from capabilities.mail.event_types import MAILBOX
 from capabilities.mail.transports.port import Transport
 
+MAILBOX = "mailbox"  # The kind of connection.
 BUDGET_CLASS = "email.messages"
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from django.conf import settings
 from django.core.mail import EmailMessage
 from django.core.mail.backends.base import BaseEmailBackend
 
@@ -20,3 +21,7 @@ class OutboxBackend(BaseEmailBackend):
                 body=str(message.body),
             )
         return len(email_messages)
+
+
+def mail_is_kept() -> bool:
+    return bool(settings.EMAIL_BACKEND == settings.OUTBOX_BACKEND)

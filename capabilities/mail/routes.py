@@ -12,7 +12,7 @@ from agentic.api.paging import Page, PageQuery, matching, page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Input, Items, Shape
 from agentic.contracts.identities import normal_email
-from capabilities.mail import nylas_webhook, suppression
+from capabilities.mail import nylas_webhook, suppression, unsubscribing
 from capabilities.mail.addresses import digest
 from capabilities.mail.models import Suppression
 
@@ -61,14 +61,16 @@ def lift_suppression(request: ApiRequest, suppression_id: UUID) -> None:
 @open_router.get("/unsubscribe/{token}")
 def offer_to_unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     """A page with a button. It changes nothing, since mail scanners follow links."""
-    return render(request, "mail/unsubscribe.html", {"organization": suppression.message_with_link(token).organization})
+    return render(
+        request, "mail/unsubscribe.html", {"organization": unsubscribing.message_with_link(token).organization}
+    )
 
 
 @open_router.post("/unsubscribe/{token}")
 def unsubscribe(request: HttpRequest, token: str) -> HttpResponse:
     """One-click unsubscribe, as in RFC 8058."""
-    message = suppression.message_with_link(token)
-    suppression.unsubscribe(message)
+    message = unsubscribing.message_with_link(token)
+    unsubscribing.unsubscribe(message)
     return render(request, "mail/unsubscribe.html", {"organization": message.organization, "done": True})
 
 

@@ -9,10 +9,15 @@ from typing import Any
 from django.core.mail.backends import smtp
 
 from agentic.tools import ToolError, ToolUnavailable
-from capabilities.mail.transports.port import NoSuchAddress
 
 # RFC 3463: the address does not exist, or never takes mail. A bare 550 may as well be about the sender.
 _NO_SUCH_ADDRESS = re.compile(r"5\.(1\.(1|2|3|6|10)|2\.1)\b")
+
+
+class NoSuchAddress(ToolError):
+    def __init__(self, message: str, address: str) -> None:
+        super().__init__(message, "mail_refused")
+        self.address = address
 
 
 class _RecipientRefused(smtplib.SMTPResponseException):

@@ -7,15 +7,13 @@ from django.db import transaction
 
 from agentic.accounts.audit import audit
 from agentic.accounts.models import Member, Role
-from agentic.accounts.tenancy import all_tenants, current_tenant, find, tenant
+from agentic.accounts.tenancy import current_tenant, find
 from agentic.contracts.limits import NOTE_LENGTH
-from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
+from agentic.contracts.refusals import Issue, Refusal, refuse_issues
 from agentic.contracts.values import require_storable
-from agentic.triggers.router import publish
 from capabilities.mail.addresses import digest, normalize
-from capabilities.mail.event_types import EMAIL_OPTED_OUT
 from capabilities.mail.hooks import tell_news
-from capabilities.mail.models import Message, Suppression
+from capabilities.mail.models import Suppression
 
 MOST_AT_ONCE = 1000
 
@@ -32,13 +30,13 @@ def suppression_of(address: str) -> Suppression | None:
 
 @transaction.atomic
 def suppress(address: str, reason: str, note: str = "", thread_id: str | None = None) -> Suppression:
-    row, is_news = _store(digest(address), address, reason, note)
+    row, is_news = store(digest(address), address, reason, note)
     if is_news:
         tell_news(address, thread_id)
     return row
 
 
-def _store(address_digest: str, address: str | None, reason: str, note: str) -> tuple[Suppression, bool]:
+def store(address_digest: str, address: str | None, reason: str, note: str) -> tuple[Suppression, bool]:
     """The first reason stands, except that a person's own wish replaces any other."""
     why = {"reason": reason, "note": note[:NOTE_LENGTH]}
     row, is_new = Suppression.objects.get_or_create(
@@ -83,21 +81,3 @@ def lift(actor: Member, suppression_id: UUID) -> None:
 def _audit(actor: Member, action: str, row: Suppression) -> None:
     """Without the address, since nothing can be erased from the audit log."""
     audit(actor, action, Suppression(id=row.id, address=f"Address {row.digest[:8]}"), reason=row.reason)
-
-
-def message_with_link(token: str) -> Message:
-    with all_tenants():
-        if message := Message.objects.select_related("organization").filter(unsubscribe_token=token).first():
-            return message
-    raise Refusal(Reason.NOT_FOUND, "This link is not known. Reply to the email and ask to be taken off the list.")
-
-
-def unsubscribe(message: Message) -> None:
-    """The message's recipient has used its link."""
-    address = message.recipients[0] if message.recipients else None
-    with tenant(message.organization_id), transaction.atomic():
-        _, is_news = _store(message.recipient_digest, address, Suppression.Reason.OPTED_OUT, "Used the link.")
-        if is_news and address:
-            data = {"thread_id": message.thread_id, "from": address, "mailbox": message.sender}
-            publish(message.organization_id, EMAIL_OPTED_OUT, data, producer="mail")
-            tell_news(address, message.thread_id)

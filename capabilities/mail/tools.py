@@ -1,6 +1,6 @@
 from agentic.tools import ToolInvocation, tool
 from capabilities.mail.outgoing import sending
-from capabilities.mail.outgoing.shapes import Email, Sent
+from capabilities.mail.shapes import Email, Sent
 
 
 @tool(

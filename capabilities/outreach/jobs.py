@@ -11,7 +11,7 @@ from agentic.jobs.registry import job
 from agentic.runs.models import Run
 from agentic.tools import ToolDeferred, ToolError, ToolInvocation
 from capabilities.mail.hooks import on_news, send_check
-from capabilities.mail.outgoing.shapes import Email
+from capabilities.mail.shapes import Email
 from capabilities.outreach import advancing
 from capabilities.outreach.briefing import facts
 from capabilities.outreach.following import SEND, email_of, release

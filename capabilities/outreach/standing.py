@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from capabilities.mail.event_types import mail_is_kept
 from capabilities.mail.models import Kind as MailKind
 from capabilities.mail.models import Message
+from capabilities.mail.outbox import mail_is_kept
 from capabilities.mail.suppression import suppression_of
 from capabilities.outreach.contacts import Contact, contacts
 from capabilities.outreach.models import Draft, Ending, Enrollment

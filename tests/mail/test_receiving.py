@@ -18,9 +18,9 @@ from agentic.definitions.authoring import publish
 from agentic.definitions.models import Definition
 from agentic.definitions.templates import fork, templates
 from agentic.triggers.webhooks import create_webhook
-from capabilities.mail.incoming import bounces, intent
-from capabilities.mail.incoming.parsing import Mail
-from capabilities.mail.incoming.quotes import new_text
+from capabilities.mail.content import bounces, intent
+from capabilities.mail.content.parsing import Mail
+from capabilities.mail.content.quotes import new_text
 from capabilities.mail.models import Message
 from capabilities.mail.suppression import suppression_of
 from tests.engines.test_workflows import deliver

@@ -20,7 +20,7 @@ from agentic.approvals.decisions import decide
 from agentic.connections.pacing import why_wait
 from agentic.jobs.models import PendingJob
 from agentic.runs.models import Run
-from capabilities.mail.suppression import message_with_link, unsubscribe
+from capabilities.mail.unsubscribing import message_with_link, unsubscribe
 from capabilities.outreach.enrollments import retry_stalled
 from capabilities.outreach.models import LIVE
 from tests.outreach.desk import waiting

@@ -13,7 +13,8 @@ from capabilities.crm import records
 from capabilities.crm.authors import Author
 from capabilities.crm.models import Activity, Person
 from capabilities.mail.models import Message
-from capabilities.mail.suppression import suppress_by_hand, unsubscribe
+from capabilities.mail.suppression import suppress_by_hand
+from capabilities.mail.unsubscribing import unsubscribe
 from capabilities.outreach import jobs
 from capabilities.outreach.campaigns import resume_all, stop_all
 from capabilities.outreach.definition_templates import DRAFTER, TOUCH, WRITING

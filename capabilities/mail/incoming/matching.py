@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 
-from capabilities.mail.incoming.intent import topic
+from capabilities.mail.content.intent import topic
+from capabilities.mail.mime import KEY_HEADER
 from capabilities.mail.models import Kind, Message
-from capabilities.mail.outgoing.composing import KEY_HEADER
-from capabilities.mail.outgoing.shapes import MESSAGE_ID
+from capabilities.mail.shapes import MESSAGE_ID
 
 # For this long after an email, what its recipient writes is taken to follow from it. A nudge can be months later.
 MEMORY = timedelta(days=180)

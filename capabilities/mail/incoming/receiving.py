@@ -16,12 +16,13 @@ from agentic.runs.models import Run
 from agentic.runs.wakeups import wake
 from agentic.triggers.router import publish
 from capabilities.mail import event_types
+from capabilities.mail.content import bounces, intent
+from capabilities.mail.content.parsing import Mail
+from capabilities.mail.content.quotes import excerpt, new_text
 from capabilities.mail.hooks import tell_news
-from capabilities.mail.incoming import bounces, intent, matching
-from capabilities.mail.incoming.parsing import Mail
-from capabilities.mail.incoming.quotes import excerpt, new_text
+from capabilities.mail.incoming import matching
+from capabilities.mail.mime import KEY_HEADER
 from capabilities.mail.models import Kind, Message, Suppression
-from capabilities.mail.outgoing.composing import KEY_HEADER
 from capabilities.mail.suppression import suppress
 from capabilities.mail.transports.port import Envelope
 

@@ -7,10 +7,11 @@ from django.db.models import Subquery
 from agentic.connections.models import Connection
 from agentic.events.models import PlatformEvent
 from agentic.tools import ToolError, ToolInvocation
-from capabilities.mail.event_types import EMAIL_RECEIVED, MAILBOX
+from capabilities.mail.event_types import EMAIL_RECEIVED
 from capabilities.mail.hooks import SEND_CHECKS
+from capabilities.mail.mailboxes import MAILBOX
 from capabilities.mail.models import Kind, Message
-from capabilities.mail.outgoing.shapes import Email
+from capabilities.mail.shapes import Email
 from capabilities.mail.suppression import suppressions_of
 
 _REPLIED = "The thread has had a reply."

@@ -23,9 +23,10 @@ from capabilities.mail.mailboxes import BUDGET_CLASS, mailbox_of, transport
 from capabilities.mail.models import Message, Suppression
 from capabilities.mail.outgoing.checks import Skip, check, other_mailboxes, why_needless
 from capabilities.mail.outgoing.composing import draft, message_id
-from capabilities.mail.outgoing.shapes import Email, Sent
+from capabilities.mail.shapes import Email, Sent
+from capabilities.mail.smtp import NoSuchAddress
 from capabilities.mail.transports import shared
-from capabilities.mail.transports.port import LoginRefused, MailboxDown, NoSuchAddress, OverQuota, Send
+from capabilities.mail.transports.port import LoginRefused, MailboxDown, OverQuota, Send
 
 QUEUE_SECONDS = 10
 OUTAGE_PATIENCE = timedelta(minutes=5)

@@ -11,8 +11,8 @@ from imapclient import IMAPClient
 
 from agentic.connections.models import Connection
 from agentic.connections.providers import Account
+from capabilities.mail.mime import as_bytes
 from capabilities.mail.models import Message
-from capabilities.mail.outgoing.composing import as_bytes
 from capabilities.mail.smtp import refusals, said
 from capabilities.mail.transports.port import MOST_BYTES, Batch, Envelope, OverQuota, Send
 from capabilities.mail.transports.servers import Login, imap_session, is_passing, reaching, smtp_session

@@ -18,8 +18,8 @@ from agentic.connections.providers import Account
 from agentic.tools import ToolError
 from agentic.tools.spec import ToolInterrupted
 from capabilities.mail.addresses import normalize
+from capabilities.mail.mime import as_bytes
 from capabilities.mail.models import Message
-from capabilities.mail.outgoing.composing import as_bytes
 from capabilities.mail.transports.port import (
     MOST_BYTES,
     TIMEOUT_SECONDS,

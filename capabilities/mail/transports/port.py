@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 from agentic.connections.models import Connection
 from agentic.connections.providers import Account
-from agentic.tools import ToolError
 from capabilities.mail.models import Message
 
 TIMEOUT_SECONDS = 20
@@ -30,12 +29,6 @@ class OverQuota(MailboxDown):
     def __init__(self, message: str, pause: timedelta) -> None:
         super().__init__(message)
         self.pause = pause
-
-
-class NoSuchAddress(ToolError):
-    def __init__(self, message: str, address: str) -> None:
-        super().__init__(message, "mail_refused")
-        self.address = address
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.core import mail
 
 from agentic.tools import ToolError, ToolUnavailable
+from capabilities.mail.mime import compose
 from capabilities.mail.models import Message
-from capabilities.mail.outgoing.composing import compose
 from capabilities.mail.smtp import refusals
 from capabilities.mail.transports.port import Send
 

@@ -18,8 +18,8 @@ from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
 from agentic.console.site import site
 from agentic.contracts.values import clean
-from capabilities.mail.event_types import mail_is_kept
 from capabilities.mail.mailboxes import BUDGET_CLASS, mailbox_of
+from capabilities.mail.outbox import mail_is_kept
 from capabilities.outreach import campaigns
 from capabilities.outreach.definition_templates import DRAFTER, TOUCH, WRITING
 from capabilities.outreach.enrollments import enrollments_of, retry_stalled

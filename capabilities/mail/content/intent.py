@@ -2,7 +2,7 @@
 
 import re
 
-from capabilities.mail.incoming.parsing import Mail
+from capabilities.mail.content.parsing import Mail
 
 _AUTOMATIC_SUBJECT = re.compile(
     r"(auto(matic|mated)?[ -]?(reply|response)|auto|out of (the )?office( auto ?reply| reply)?|automatische antwort"

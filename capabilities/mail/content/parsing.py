@@ -17,7 +17,7 @@ from agentic.contracts.identities import normal_email
 from agentic.contracts.values import clean
 from agentic.fetching import FetchError
 from agentic.fetching.readable import read_html
-from capabilities.mail.outgoing.shapes import MESSAGE_ID
+from capabilities.mail.shapes import MESSAGE_ID
 
 # Every header is read as plain text. The parsers for structured ones raise on much that real programs write.
 _POLICY = email.policy.default.clone(header_factory=HeaderRegistry(use_default_map=False))

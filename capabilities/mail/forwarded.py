@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from capabilities.mail.incoming.intent import asks_to_stop
-from capabilities.mail.incoming.parsing import printable
-from capabilities.mail.incoming.quotes import excerpt, new_text
+from capabilities.mail.content.intent import asks_to_stop
+from capabilities.mail.content.parsing import printable
+from capabilities.mail.content.quotes import excerpt, new_text
 from capabilities.mail.models import Kind, Message, Suppression
 from capabilities.mail.suppression import suppress
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from email.message import Message as Part
 
-from capabilities.mail.incoming.parsing import Mail, plain_address
+from capabilities.mail.content.parsing import Mail, plain_address
 
 _FAILURE = re.compile(r"undeliver|unzustellbar|fail|returned|deliver", re.IGNORECASE)
 _DELAY = re.compile(r"delay|warning|still being retried", re.IGNORECASE)

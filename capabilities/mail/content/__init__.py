@@ -1,0 +1,1 @@
+"""What an incoming email says. None of this needs a database."""
