@@ -1,7 +1,6 @@
 """Text as vectors, from a model on this machine (`local:…`) or from an OpenAI-compatible service (`openai:…`)."""
 
 import logging
-import math
 import os
 from functools import cache
 from threading import Lock
@@ -11,17 +10,11 @@ from uuid import UUID
 from django.conf import settings
 
 from agentic.db.connection import release_connection
+from agentic.knowledge.vectors import CannotEmbed, Vector, unit_vectors
 
 logger = logging.getLogger(__name__)
 
-Vector = list[float]
-# The most that pgvector can index.
-MOST_DIMENSIONS = 4000
 _loading = Lock()
-
-
-class CannotEmbed(Exception):
-    """Its message is for the organization's members. It may pass, or need an operator."""
 
 
 def embed(model: str, texts: list[str], *, bill_to: UUID, is_query: bool = False) -> list[Vector]:
@@ -36,13 +29,7 @@ def embed(model: str, texts: list[str], *, bill_to: UUID, is_query: bool = False
         from agentic.knowledge.embedding_service import ask_service
 
         vectors = ask_service(model, texts, bill_to)
-    lengths = [math.hypot(*vector) for vector in vectors]
-    sizes = {len(vector) for vector in vectors}
-    if len(vectors) != len(texts) or len(sizes) > 1 or not all(0 < length < math.inf for length in lengths):
-        raise CannotEmbed(f"{model} did not give one sound vector for each text.")
-    if max(sizes) > MOST_DIMENSIONS:
-        raise CannotEmbed(f"{model} gives {max(sizes):,} dimensions, and the limit is {MOST_DIMENSIONS:,}.")
-    return [[value / length for value in vector] for vector, length in zip(vectors, lengths, strict=True)]
+    return unit_vectors(model, vectors, len(texts))
 
 
 @cache

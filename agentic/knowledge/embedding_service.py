@@ -9,7 +9,7 @@ from django.conf import settings
 from agentic.accounts.tenancy import current_tenant
 from agentic.context.builder import tokens_in
 from agentic.db.connection import release_connection
-from agentic.knowledge.embedders import CannotEmbed, Vector
+from agentic.knowledge.vectors import CannotEmbed, Vector
 from agentic.observability.pricing import Tokens, no_price_message, pricer
 from agentic.observability.usage import meter
 from agentic.policy.decisions import over_budget

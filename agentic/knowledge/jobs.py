@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from agentic.jobs.registry import job
 from agentic.knowledge import reading
-from agentic.knowledge.embedders import CannotEmbed
 from agentic.knowledge.indexing import embed_some
 from agentic.knowledge.models import Document, Passage
 from agentic.knowledge.vector_indexes import tend_index
+from agentic.knowledge.vectors import CannotEmbed
 
 RETRY_AFTER = timedelta(minutes=1)
 

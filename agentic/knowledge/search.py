@@ -15,10 +15,11 @@ from pgvector.django import MaxInnerProduct
 from agentic.accounts.tenancy import current_tenant
 from agentic.contracts.values import clean
 from agentic.db.connection import query
-from agentic.knowledge.embedders import CannotEmbed, embed
+from agentic.knowledge.embedders import embed
 from agentic.knowledge.indexing import models_in_use
 from agentic.knowledge.models import LANGUAGE, Document, Passage, citable
 from agentic.knowledge.vector_indexes import DIMENSIONS, nearest
+from agentic.knowledge.vectors import CannotEmbed
 
 logger = logging.getLogger(__name__)
 

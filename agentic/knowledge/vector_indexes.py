@@ -12,8 +12,8 @@ from psycopg import sql
 
 from agentic.accounts.tenancy import current_tenant
 from agentic.db.connection import query
-from agentic.knowledge.embedders import Vector
 from agentic.knowledge.models import Passage
+from agentic.knowledge.vectors import Vector
 
 INDEXED_FROM = 5000
 SEARCH_BREADTH = 300

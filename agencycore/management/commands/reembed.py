@@ -6,8 +6,8 @@ from tqdm import tqdm
 
 from agentic.accounts.models import Organization
 from agentic.accounts.tenancy import all_tenants, tenant
-from agentic.knowledge.embedders import CannotEmbed
 from agentic.knowledge.indexing import outdated, reembed
+from agentic.knowledge.vectors import CannotEmbed
 
 
 class Command(BaseCommand):
