@@ -18,8 +18,9 @@ from agentic.db.connection import query
 from capabilities.crm.fields import given
 from capabilities.crm.kinds import KINDS, data_of
 from capabilities.crm.matching import plain
-from capabilities.crm.models import PLAIN, Activity, Party, Record, Signal
+from capabilities.crm.models import Activity, Party, Record, Signal
 from capabilities.crm.selecting import visible
+from capabilities.crm.words import PLAIN
 
 MOST_RECORDS = 8
 MOST_ENTRIES = 3

@@ -11,7 +11,8 @@ from django.db.models.expressions import RawSQL
 
 from agentic.contracts.identities import company_domain
 from agentic.contracts.refusals import Reason, Refusal
-from capabilities.crm.models import PLAIN, Company, Party
+from capabilities.crm.models import Company, Party
+from capabilities.crm.words import PLAIN
 
 P = TypeVar("P", bound=Party)
 Facts = Mapping[str, Any]

@@ -8,7 +8,7 @@ from django.db.models import BooleanField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from capabilities.crm.matching import P, called
-from capabilities.crm.models import WORDS_OF
+from capabilities.crm.words import WORDS_OF
 
 # Up to this many matches are gathered from the index and sorted. More are dense enough to be met in any order.
 _FEW = 1500

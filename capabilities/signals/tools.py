@@ -10,7 +10,7 @@ from capabilities.intelligence.models import Company, Person
 from capabilities.intelligence.reading import rows_of
 from capabilities.intelligence.shapes import Ref
 from capabilities.people.schemas import PeopleSearch
-from capabilities.signals import contacts, merging, news  # noqa: F401
+from capabilities.signals import contacts, news
 from capabilities.signals.context_sources import review_ref
 from capabilities.signals.models import Prospect, ReviewState, SavedSearch
 from capabilities.signals.schemas import Brief, PeopleSignals, ProspectsFound, SignalsSearch

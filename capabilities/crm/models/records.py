@@ -1,37 +1,21 @@
+"""The five kinds of record."""
+
 from typing import Any, ClassVar, Self
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex, OpClass
-from django.contrib.postgres.search import SearchVectorField
 from django.db import models
-from django.db.models import F, Func, Q, Value
-from django.db.models.functions import Concat
+from django.db.models import Q
 from django.utils import timezone
 from django_scopes import ScopedManager
 
 from agentic.accounts.tenancy import BusyTenantModel, TenantModel
 from agentic.contracts.identities import company_domain
 from agentic.contracts.refs import ResourceRef
-from agentic.db.fields import Document, new_id
+from agentic.db.fields import new_id
+from capabilities.crm.words import plain_name, words_column
 
-# Text as search sees it: no accents, and ASCII punctuation between words, so that an address is its parts.
-WORDS_OF = (
-    r"to_tsvector('simple', regexp_replace(regexp_replace(normalize({}, NFKD), '[\u0300-\u036f]', '', 'g'), "
-    r"'[!-/:-@[-`{{-~]', ' ', 'g'))"
-)
-# A name as it is compared, so that "ACME, Inc." is "Acme Inc". `matching.plain` does the same in memory.
-PLAIN = r"lower(btrim(regexp_replace(translate(normalize({}, NFKC), U&'.,''\2019', ''), '\s+', ' ', 'g')))"
 _LIVE = Q(deleted_at=None)
-
-
-def plain_name(field: str) -> Func:
-    return Func(F(field), template=PLAIN.format("%(expressions)s"), output_field=models.TextField())
-
-
-def _words(*names: str) -> Any:
-    text = Concat(*(part for name in names for part in (name, Value(" "))), output_field=models.TextField())
-    words = Func(text, template=f"strip({WORDS_OF.format('%(expressions)s')})")
-    return models.GeneratedField(expression=words, output_field=SearchVectorField(), db_persist=True)
 
 
 def _recent(table: str) -> models.Index:
@@ -105,7 +89,7 @@ class Company(Party):
     lead_reason = models.TextField(blank=True)
     # A person set the score, so runs leave it alone.
     lead_score_is_manual = models.BooleanField(default=False, editable=False)
-    words = _words("name", "website", "industry")
+    words = words_column("name", "website", "industry")
 
     class Meta:
         db_table = "crm_companies"
@@ -140,7 +124,7 @@ class Person(Party):
     work_phone = models.CharField(max_length=100, blank=True)
     mobile_phone = models.CharField(max_length=100, blank=True)
     summary = models.TextField(blank=True)
-    words = _words("full_name", "email", "current_title")
+    words = words_column("full_name", "email", "current_title")
 
     class Meta:
         db_table = "crm_people"
@@ -246,64 +230,3 @@ class Signal(Entry):
 
     def __str__(self) -> str:
         return self.description[:100]
-
-
-class Import(TenantModel):
-    """The work of putting an uploaded table into the CRM, and its outcome."""
-
-    class Status(models.TextChoices):
-        RUNNING = "running"
-        FINISHED = "finished"
-        CANCELLED = "cancelled"
-        FAILED = "failed"
-
-    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    actor = models.ForeignKey("accounts.User", models.PROTECT, related_name="+")
-    upload_id = models.UUIDField()
-    name = models.CharField()
-    kind = models.CharField()
-    # Each column in order, and where it goes.
-    mapping = Document()
-    overwrite = models.BooleanField(default=False)
-    announce = models.BooleanField(default=False)
-    list = models.ForeignKey(RecordList, models.SET_NULL, null=True, related_name="+")
-
-    status = models.CharField(choices=Status, default=Status.RUNNING)
-    error = models.CharField(default="")
-    row_count = models.IntegerField()
-    last_line = models.IntegerField(default=0)
-    created = models.IntegerField(default=0)
-    updated = models.IntegerField(default=0)
-    unchanged = models.IntegerField(default=0)
-    failed = models.IntegerField(default=0)
-    created_at = models.DateTimeField(default=timezone.now, editable=False)
-
-    class Meta:
-        db_table = "crm_imports"
-        constraints = [models.UniqueConstraint(fields=["upload_id", "kind"], name="crm_imports_once")]
-
-    def __str__(self) -> str:
-        return f"Import of {'companies' if self.kind == 'company' else 'people'}"
-
-    @property
-    def done(self) -> int:
-        return self.created + self.updated + self.unchanged + self.failed
-
-    @property
-    def problems(self) -> "models.QuerySet[ImportProblem]":
-        return ImportProblem.objects.filter(of=self).order_by("line")
-
-
-class ImportProblem(BusyTenantModel):
-    """A row that was left out, or whose values differ from its match's. Its cells are kept, so that nothing is lost."""
-
-    id = models.UUIDField(primary_key=True, default=new_id)
-    of = models.ForeignKey(Import, models.CASCADE, db_index=False, related_name="+")
-    line = models.IntegerField()
-    rejected = models.BooleanField()
-    message = models.TextField()
-    cells = Document()
-
-    class Meta:
-        db_table = "crm_import_problems"
-        constraints = [models.UniqueConstraint(fields=["of", "line"], name="crm_import_problems_once")]
