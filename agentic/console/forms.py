@@ -12,6 +12,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from agentic.accounts.editing import write_token
 from agentic.contracts.keys import fingerprint
@@ -159,6 +160,11 @@ def posted_id(request: HttpRequest, name: str) -> UUID:
         return UUID(request.POST.get(name, ""))
     except ValueError:
         raise Http404 from None
+
+
+def own_path(address: str) -> str | None:
+    """Where a request asks to be led back to, if that is a page of this site."""
+    return address if address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None) else None
 
 
 def done(request: HttpRequest, message: str, page: str, *arguments: Any) -> HttpResponse:

@@ -6,12 +6,12 @@ from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from agentic.accounts.models import Member
 from agentic.accounts.tenancy import TenantModel, all_tenants
 from agentic.approvals.models import Approval
+from agentic.console.forms import own_path
 from agentic.console.middleware import CHOSEN_ORGANIZATION, MemberRequest
 from agentic.conversations.models import Conversation
 from agentic.definitions.models import Definition
@@ -68,8 +68,7 @@ def switch(request: MemberRequest) -> HttpResponse:
     if not (seat := _seat_in(request, request.GET.get("to"))):
         raise Http404
     enter(request, seat)
-    onward = request.GET.get("next", "")
-    if not (onward.startswith("/") and url_has_allowed_host_and_scheme(onward, allowed_hosts=None)):
+    if not (onward := own_path(request.GET.get("next", ""))):
         return redirect("admin:root")
     return redirect(onward, preserve_request="resend" in request.GET)
 

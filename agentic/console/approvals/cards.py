@@ -74,7 +74,3 @@ class Card:
     @property
     def in_doubt(self) -> bool:
         return bool(self.approval.raised_by == RaisedBy.OUTCOME_UNKNOWN)
-
-    @property
-    def outcome(self) -> str:
-        return self.approval.outcome

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agentic.approvals.models import Approval, RaisedBy
-from agentic.console.templatetags.runs import as_text, pairs
+from agentic.console.display.values import as_text, pairs
 from agentic.contracts.redaction import redact
 
 # The tools whose `to`, `subject` and `body` read best as a message. A product adds its own.

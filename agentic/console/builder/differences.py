@@ -7,8 +7,8 @@ from typing import Any
 
 from django.utils.text import capfirst
 
+from agentic.console.display.values import pretty
 from agentic.console.fields.schemas import TYPES, rows_of
-from agentic.console.templatetags.console import pretty
 from agentic.definitions.models import Definition
 
 LABELS = {

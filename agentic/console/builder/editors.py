@@ -9,9 +9,9 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from pydantic import BaseModel
 
+from agentic.console.display.values import pretty
 from agentic.console.fields.schemas import SchemaField
 from agentic.console.forms import GuardedForm, JsonField, TextField
-from agentic.console.templatetags.console import pretty
 from agentic.console.workflow_editor.workspace import Workspace
 from agentic.context.sources import SOURCES
 from agentic.contracts.context_policy import ContextPolicy

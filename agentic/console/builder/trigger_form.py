@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
-from agentic.console.builder.event_samples import Sample, sample_of
+from agentic.console.display.event_samples import Sample, sample_of
 from agentic.console.fields.conditions import ConditionField
 from agentic.console.fields.listed_rows import redraws
 from agentic.console.fields.literals import kind_of, same

@@ -9,9 +9,9 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.text import capfirst
 
+from agentic.console.display.values import pretty
 from agentic.console.fields.numbered_rows import NumberedRowsWidget, by_name
 from agentic.console.forms import Form, TextField, read_json
-from agentic.console.templatetags.console import pretty
 from agentic.contracts.refusals import Issue
 from agentic.contracts.schemas import Schema, violations
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from django import forms
 
+from agentic.console.display.values import pretty
 from agentic.console.fields.numbered_rows import NumberedRowsWidget, Row, by_name
 from agentic.console.forms import JsonField
-from agentic.console.templatetags.console import pretty
 from agentic.contracts.schemas import Schema, properties_of
 
 TYPES: dict[str, tuple[str, Schema]] = {

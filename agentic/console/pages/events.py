@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
-from agentic.console.builder.event_samples import known_types, sample_of
+from agentic.console.display.event_samples import known_types, sample_of
 from agentic.console.listing import Listing, choice_filter
 from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section

@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
@@ -15,7 +14,7 @@ from agentic.approvals.decisions import decide, with_status
 from agentic.approvals.models import Answer, Approval, Status
 from agentic.console.approvals.cards import Card, for_cards
 from agentic.console.display.refreshing import render_live
-from agentic.console.forms import Form, TextField
+from agentic.console.forms import Form, TextField, own_path
 from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
@@ -53,7 +52,7 @@ def _news(request: MemberRequest) -> JsonResponse:
     except ValueError:
         shown = []
     approvals = Approval.objects.filter(pk__in=shown).select_related("resolved_by").defer("proposed_arguments")
-    closed = {str(row.id): Card(row, request.member).outcome for row in approvals if row.current_status != "pending"}
+    closed = {str(row.id): row.outcome for row in approvals if row.current_status != "pending"}
     return JsonResponse({"count": _count(), "closed": closed})
 
 
@@ -80,19 +79,17 @@ def page_showing(approval: Approval) -> str:
 
 def came_from(request: MemberRequest) -> str | None:
     """A product's page that shows cards has its reviewers brought back to it."""
-    back = request.GET.get("back", "")
-    return back if back.startswith("/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None) else None
+    return own_path(request.GET.get("back", ""))
 
 
 def answer(request: MemberRequest, before: Approval, decision: str, note: str) -> HttpResponse:
     verb, _, way = decision.partition(":")
     approve, choice = verb != "reject", verb if verb in Answer.values else way
     after = decide(request.member, before.id, approve=approve, note=note, answer=choice)
-    outcome = Card(after, request.member).outcome
     # `decide` hands back whatever stands, which may be somebody else's decision or none.
     wanted = Status.APPROVED if approve else Status.REJECTED
     if before.status == Status.PENDING and (after.status, after.resolved_by_id) == (wanted, request.member.user_id):
-        messages.success(request, f"“{after}” was {outcome}.")
+        messages.success(request, f"“{after}” was {after.outcome}.")
         return redirect(page_showing(after) if after.trial else came_from(request) or "admin:inbox")
-    messages.warning(request, f"Your answer changed nothing. This was already {outcome}.")
+    messages.warning(request, f"Your answer changed nothing. This was already {after.outcome}.")
     return redirect(page_showing(after))

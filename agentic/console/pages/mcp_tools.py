@@ -10,10 +10,10 @@ from django.shortcuts import render
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
 from agentic.console.builder.differences import differences
+from agentic.console.display.values import pretty
 from agentic.console.forms import Form, done
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
-from agentic.console.templatetags.console import pretty
 from agentic.contracts.schemas import properties_of, type_of
 from agentic.policy.what_if import gates
 from agentic.remote_tools import governing

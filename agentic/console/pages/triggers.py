@@ -14,8 +14,9 @@ from django.utils.html import format_html
 from agentic.accounts.members import active_members
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
-from agentic.console.builder.event_samples import known_types
 from agentic.console.builder.trigger_form import TriggerForm
+from agentic.console.display.event_samples import known_types
+from agentic.console.display.values import as_text
 from agentic.console.fields.schedules import in_words
 from agentic.console.forms import done
 from agentic.console.listing import Listing, choice_filter
@@ -24,7 +25,6 @@ from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
 from agentic.console.site import site
 from agentic.console.templatetags.console import badge, moment
-from agentic.console.templatetags.runs import as_text
 from agentic.contracts.redaction import redact
 from agentic.definitions.models import Definition
 from agentic.events.models import PlatformEvent

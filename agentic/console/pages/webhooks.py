@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
-from agentic.console.builder.event_samples import sample_of
+from agentic.console.display.event_samples import sample_of
 from agentic.console.forms import Form, done
 from agentic.console.listing import Listing
 from agentic.console.middleware import MemberRequest

@@ -1,4 +1,3 @@
-import json
 from datetime import datetime
 from decimal import Decimal
 from itertools import groupby
@@ -10,6 +9,7 @@ from django.forms import BoundField
 from django.urls import reverse
 from django.utils.html import format_html
 
+from agentic.console.display.values import pretty
 from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Section
 from agentic.console.site import site
@@ -17,12 +17,7 @@ from agentic.contracts.redaction import redact
 
 register = template.Library()
 register.filter("redacted", redact)
-
-
-@register.filter
-def pretty(value: Any) -> str:
-    """JSON for a person to read. It is plain text, which a template still escapes."""
-    return "" if value is None else json.dumps(value, indent=2, ensure_ascii=False)
+register.filter("pretty", pretty)
 
 
 @register.filter

@@ -3,10 +3,12 @@ from typing import Any
 
 from django import template
 
-from agentic.console.templatetags.console import badge, pretty
+from agentic.console.display.values import as_text, pairs
+from agentic.console.templatetags.console import badge
 from agentic.runs.models import Run
 
 register = template.Library()
+register.filter("pairs", pairs)
 
 _UNITS = (("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
 
@@ -42,15 +44,3 @@ def values(value: Any) -> dict[str, Any]:
     if isinstance(value, dict) and value:
         return {"named": pairs(value)}
     return {"text": "" if value in (None, {}) else as_text(value)}
-
-
-def as_text(value: Any) -> str:
-    if value and isinstance(value, list) and all(isinstance(item, str) and "\n" not in item for item in value):
-        return "\n".join(f"• {item}" for item in value)
-    return value if isinstance(value, str) else pretty(value)
-
-
-@register.filter
-def pairs(named: dict[Any, Any] | None) -> list[tuple[str, str]]:
-    """A template's `.items` would find a value that is named so."""
-    return [(name, as_text(value)) for name, value in (named or {}).items()]

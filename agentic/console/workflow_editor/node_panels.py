@@ -6,7 +6,7 @@ from uuid import UUID
 from django import forms
 from django.http import HttpRequest
 
-from agentic.console.builder.event_samples import known_types
+from agentic.console.display.event_samples import known_types
 from agentic.console.fields.conditions import ConditionField
 from agentic.console.fields.durations import DurationField
 from agentic.console.fields.values import ValueField, ValuesField

@@ -7,11 +7,10 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
-from agentic.console.forms import Form, done
+from agentic.console.forms import Form, done, own_path
 from agentic.console.middleware import MemberRequest
 from agentic.console.site import site
 from agentic.contracts.refusals import parsed
@@ -54,8 +53,7 @@ def detail(request: MemberRequest, prospect_id: UUID) -> HttpResponse:
 
 def _back(request: MemberRequest, prospect_id: UUID, message: str) -> HttpResponse:
     """To the list on which the button was pressed, with its filters, or else to the prospect."""
-    back = request.POST.get("back", "")
-    if not (back.startswith("/admin/") and url_has_allowed_host_and_scheme(back, allowed_hosts=None)):
+    if not (back := own_path(request.POST.get("back", ""))):
         return done(request, message, "prospect", prospect_id)
     messages.success(request, message)
     return redirect(back)

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 
 from agentic.accounts.models import Role
 from agentic.accounts.tenancy import find
+from agentic.console.display.values import pretty
 from agentic.console.fields.schedules import ScheduleForm, choices_of, in_words
 from agentic.console.forms import Form, GuardedForm, JsonField, done
 from agentic.console.listing import Listing
@@ -18,7 +19,7 @@ from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section
 from agentic.console.paging import page_of
 from agentic.console.site import site
-from agentic.console.templatetags.console import badge, moment, pretty
+from agentic.console.templatetags.console import badge, moment
 from agentic.definitions.declared import CAPABILITIES
 from agentic.triggers.models import ACCEPTED, Firing, Trigger
 from capabilities.crm.models import RecordList
