@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from agencycore.scripted import Call, Prompt, Reply, ScriptedModel
+from agencycore.scripted import Call, Failure, Prompt, Reply, ScriptedModel, demo_script
 from benchmarks.works import ANSWER, TOOL_CALLS
 
 
@@ -14,9 +14,11 @@ def _front_door(prompt: Prompt) -> Reply:
     return Reply(calls=[Call("delegate", {"target": first, "input": {"request": text}})])
 
 
-def _script(prompt: Prompt) -> Reply:
+def _script(prompt: Prompt) -> Reply | Failure:
     if "clarify" in prompt.tools:
         return _front_door(prompt)
+    if prompt.output_schema or not prompt.tools:  # The products' own agents, and summaries of chats.
+        return demo_script(prompt)
     if prompt.turn == TOOL_CALLS:
         return Reply(ANSWER)
     [tool] = prompt.tools

@@ -18,6 +18,8 @@ class Sizes:
     companies: int = 1_000_000
     passages: int = 100_000
     questions: int = 200
+    history: int = 1_000_000
+    times_usual: int = 10
 
 
 QUICK = Sizes(
@@ -36,4 +38,6 @@ QUICK = Sizes(
     companies=10_000,
     passages=6_000,
     questions=30,
+    history=10_000,
+    times_usual=2,
 )

@@ -55,6 +55,30 @@ def pages(rig: Rig, sizes: Sizes) -> Samples:
     return _in_turn(rig, sizes, {name: ["ours.pages:browse", *history] for name, history in histories.items()})
 
 
+def run_api(rig: Rig, sizes: Sizes) -> Samples:
+    """Runs through HTTP: start, get and list, with a long history and a short (target: within 1.5x)"""
+    return _in_turn(rig, sizes, {f"{runs:,} runs": ["ours.run_api:calling", runs] for runs in (sizes.history, 1_000)})
+
+
+def spend(rig: Rig, sizes: Sizes) -> Samples:
+    """Spend check: with many usage rows today, and with none (target: within 1.5x)"""
+    return _in_turn(rig, sizes, {f"{rows:,} rows": ["ours.spend:checking", rows] for rows in (sizes.history, 0)})
+
+
+def features(rig: Rig, sizes: Sizes) -> Samples:
+    """Features: long tasks, pages, routes, MCP and the CLI, through a web process and a worker"""
+    samples = {}
+    for name, scale in {f"{sizes.times_usual} times the usual": sizes.times_usual, "the usual": 1}.items():
+        with rig.subject("ours.features:using", sizes, scale) as measure:
+            samples[name] = [measure()]  # Once, since its tasks fill the organization.
+    return samples
+
+
+def starts(rig: Rig, sizes: Sizes) -> Samples:
+    """Starts: each process until it is ready, and each command until it has ended"""
+    return _in_turn(rig, sizes, {"manage.py": ["ours.starts:starting"]})
+
+
 def knowledge(rig: Rig, sizes: Sizes) -> Samples:
     """Knowledge: a whole search, in two organizations of one database (targets: 50 ms at p95, 95% recall)"""
     with rig.subject("ours.knowledge:searching", sizes) as measure:
@@ -103,6 +127,10 @@ BENCHMARKS: dict[str, Callable[[Rig, Sizes], Samples]] = {
     "b": work_b,
     "routing": routing,
     "parked": parked,
+    "run_api": run_api,
+    "spend": spend,
+    "features": features,
+    "starts": starts,
     "pages": pages,
     "crm_import": crm_import,
     "crm_search": crm_search,

@@ -28,7 +28,8 @@ WAIT_FOR_REPLY = {
 
 class Client:
     def __init__(self) -> None:
-        self.admin: Member = create_organization("Benchmark", "admin@example.com", token_hex())
+        self.password = token_hex()
+        self.admin: Member = create_organization("Benchmark", "admin@example.com", self.password)
 
     @contextmanager
     def request(self) -> Iterator[None]:

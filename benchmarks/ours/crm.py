@@ -43,10 +43,14 @@ def _people(count: int) -> Iterator[list[object]]:
         yield [n, first, last, email, f"+44 7700 {n:06}", "Head of Sales", f"{firm} Ltd", f"{firm}.example", "Leeds"]
 
 
+def people_file(count: int, file_format: Format) -> bytes:
+    return b"".join(download("people", file_format, HEADINGS, _people(count)).streaming_content)
+
+
 @contextmanager
 def importing(sizes: Sizes, file_format: Format) -> Iterator[Measure]:
     client = Client()
-    content = b"".join(download("people", file_format, HEADINGS, _people(sizes.imported_rows)).streaming_content)
+    content = people_file(sizes.imported_rows, file_format)
     gc.freeze()  # As the web and worker processes do once they have started.
 
     def measure() -> Sample:

@@ -1,8 +1,9 @@
 """An organization's past, written by bulk SQL. Each run has ten spans, three model calls, an event and an audit row.
 
-One run in 20 fails, one in 4 asks for an approval, and one in 100 still waits for it.
+One run in 20 fails, one in 10 comes from a trigger, one in 4 asks for an approval, and one in 100 still waits for it.
 """
 
+from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
@@ -23,7 +24,7 @@ TEXT = """json_build_object('text', repeat('Lorem ipsum dolor sit amet. ', 6))""
 MODELS = "(ARRAY['openai:gpt-4o-mini', 'openai:gpt-4o', 'anthropic:claude-haiku-4-5'])"
 
 
-def load(seeds: list[Run], trigger_id: UUID, count: int, days: int) -> None:
+def load(seeds: list[Run], trigger_id: UUID | None, count: int, days: int, only: Collection[type[Model]] = ()) -> None:
     """Spread `count` copies of the seeds evenly over the last `days` UTC days, up to this moment."""
     values = {
         "seeds": [run.id for run in seeds],
@@ -37,10 +38,16 @@ def load(seeds: list[Run], trigger_id: UUID, count: int, days: int) -> None:
         cursor.execute("SET LOCAL session_replication_role = replica; SET LOCAL statement_timeout = 0")
         cursor.execute(_PLAN, values)
         for model, source, columns in _TABLES:
-            cursor.execute(*_insert(model, source, columns, values))
+            if model in only or not only:
+                cursor.execute(*_insert(model, source, columns, values))
+    vacuum()
+
+
+def vacuum() -> None:
+    """As autovacuum would have by now."""
     with connection.cursor() as cursor:
         cursor.execute("SET statement_timeout = 0")
-        cursor.execute("VACUUM ANALYZE")  # As autovacuum would have by now.
+        cursor.execute("VACUUM ANALYZE")
         cursor.execute("RESET statement_timeout")
 
 
@@ -85,6 +92,8 @@ _TABLES: list[tuple[type[Model], str, dict[str, str]]] = [
             **dict.fromkeys(("due_at", "resend_at"), "NULL"),
             **dict.fromkeys(("waiting_on", "blocked_on"), "CASE WHEN waits THEN 'approval' END"),
             "organization_id": "seed.organization_id",
+            "source": "CASE WHEN mod(n, 10) = 3 THEN 'trigger' ELSE 'api' END",
+            "trigger_id": "CASE WHEN mod(n, 10) = 3 THEN %(trigger)s::uuid END",
             "status": "CASE WHEN waits THEN 'waiting' WHEN fails THEN 'failed' ELSE 'succeeded' END",
             "ended_at": "CASE WHEN NOT waits THEN at END",
             "result": f"""CASE WHEN NOT (waits OR fails)
@@ -127,8 +136,8 @@ _TABLES: list[tuple[type[Model], str, dict[str, str]]] = [
     ),
     (
         DailySpend,
-        "usage GROUP BY organization_id, created_at::date",
-        {"day": "created_at::date", "shard": "0", "cost_cents": "sum(cost_cents)"},
+        "usage GROUP BY organization_id, created_at::date, mod(input_tokens, 16)",
+        {"day": "created_at::date", "shard": "mod(input_tokens, 16)", "cost_cents": "sum(cost_cents)"},
     ),
     (
         Approval,

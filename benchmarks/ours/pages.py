@@ -1,24 +1,17 @@
 """The server's time for each console page, from the first middleware to the last byte."""
 
-import re
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from decimal import Decimal
-from html import unescape
-from statistics import median
-from urllib.parse import urljoin
+from functools import partial
 
 from django import test
 from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.urls import Resolver404, resolve, reverse
 
 from agentic.accounts.tokens import create_api_token
-from agentic.console import urls  # noqa: F401 (importing it registers the pages)
-from agentic.console.site import site
 from agentic.insights.alerts import save_alert
 from agentic.insights.settling import settled_until
 from agentic.insights.summaries import summarize
@@ -26,7 +19,9 @@ from agentic.observability.pricing import set_price
 from agentic.triggers.authoring import create_trigger, enable_trigger
 from agentic.triggers.webhooks import create_webhook
 from benchmarks.ours.client import WAIT_FOR_REPLY, Client
+from benchmarks.ours.crawl import page_addresses
 from benchmarks.ours.history import load
+from benchmarks.ours.web import milliseconds
 from benchmarks.rig import Measure, Sample
 from benchmarks.sizes import Sizes
 from benchmarks.timing import require_equal
@@ -57,15 +52,16 @@ def browse(sizes: Sizes, runs: int, days: int) -> Iterator[Measure]:
     client, browser = Client(), test.Client(SERVER_NAME="localhost")
     furnish(client, runs, days)
     browser.force_login(client.admin.user, "django.contrib.auth.backends.ModelBackend")
-    addresses = _addresses(browser)
+    addresses = page_addresses(browser)
+    addresses |= {f"{name}?{query}": f"{addresses[name]}?{query}" for name, query in VARIANTS}
 
     def measure() -> Sample:
         sample = {}
-        for name, address in addresses.items():
+        for name, address in sorted(addresses.items()):
             with CaptureQueriesContext(connection) as queries:
                 require_equal(f"An error at {address}", browser.get(address).status_code >= 400, False)
             sample[f"{name}, queries"] = len(queries)
-            sample[f"{name}, ms"] = median(_milliseconds(browser, address) for _ in range(REQUESTS))
+            sample[f"{name}, ms"] = milliseconds(partial(browser.get, address), REQUESTS)
         return dict(sorted(sample.items(), key=lambda item: item[0].endswith("queries")))
 
     yield measure
@@ -90,30 +86,3 @@ def furnish(client: Client, runs: int, days: int) -> None:
         load(seeds, trigger.id, runs, days)
         save_alert(admin, name="Failures", metric="failure_rate", threshold=1, window_minutes=1440)
         summarize(settled_until() - SUMMARY_AGE)
-
-
-def _addresses(browser: test.Client) -> dict[str, str]:
-    """One for each GET route. A route that takes ids gets them from a link to it, so a new page needs no entry here."""
-    routes = {route.name: route for route in site.routes if "GET" in route.methods}
-    found = {name: reverse(f"admin:{name}") for name, route in routes.items() if "<" not in route.path}
-    # Failed runs come first, so that the run that is timed is one with spans.
-    for address in (queue := [f"{found['runs']}?status=failed", *found.values()]):
-        for link in re.findall(r'(?:href|hx-get)="([^"#?]+)', browser.get(address).text):
-            try:
-                name = resolve(path := urljoin(address, unescape(link))).url_name
-            except Resolver404:
-                continue
-            # Every definition is opened, since each kind links to pages of its own.
-            if name in routes and path not in queue and (name not in found or name == "definition"):
-                found.setdefault(name, path)
-                queue.append(path)
-    if unreached := routes.keys() - found.keys():
-        print(f"Not timed, since no link leads there: {', '.join(sorted(unreached))}", flush=True)
-    found |= {f"{name}?{query}": f"{found[name]}?{query}" for name, query in VARIANTS}
-    return dict(sorted(found.items()))
-
-
-def _milliseconds(browser: test.Client, address: str) -> float:
-    began = time.perf_counter()
-    browser.get(address)
-    return (time.perf_counter() - began) * 1000
