@@ -128,9 +128,8 @@ if _database.get("ENGINE") != "django.db.backends.postgresql":
     raise ImproperlyConfigured("DATABASE_URL must start with postgresql://.")
 _options = _database.setdefault("OPTIONS", {})
 _database["HOST"] = _options.pop("host", _database["HOST"])
-_database["CONN_HEALTH_CHECKS"] = True
+_database["ENGINE"] = "agentic.db.backend"
 _options["pool"] = {"min_size": 1, "max_size": count("AGENCYCORE_DB_POOL_SIZE", 17), "timeout": 15}
-_options["prepare_threshold"] = 0  # Only hand-written statements are bound on the server, and so prepared.
 # The idle timeout frees the locks of a worker that froze inside a transaction.
 _options["options"] = (
     f"{_options.get('options', '')} -c search_path=public,agent -c statement_timeout={STATEMENT_SECONDS}s"

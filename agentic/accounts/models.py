@@ -57,9 +57,12 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
 
+_RANKS = {role: rank for rank, role in enumerate(Role.values)}
+
+
 def outranks(role: str | None, needed: str) -> bool:
     """Whether `role` is `needed` or higher. A person with no role outranks nothing."""
-    return role is not None and Role.values.index(role) >= Role.values.index(needed)
+    return role is not None and _RANKS[role] >= _RANKS[needed]
 
 
 class Member(TenantModel):

@@ -1,8 +1,14 @@
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 from uuid import UUID
 
+import orjson
+
+from agentic.accounts.tenancy import current_tenant, find
+from agentic.contracts.values import encode
+from agentic.db.connection import query
+from agentic.db.rows import columns_of, loaded
 from agentic.definitions.configs import parse
 from agentic.definitions.models import Definition, State
 
@@ -24,11 +30,28 @@ class Entry:
 
     @cached_property
     def config(self) -> Any:
-        return parse(self.kind, self.source)
+        return _parsed(self.kind, encode(self.source))
 
     @cached_property
     def referenced_ids(self) -> list[UUID]:
         return list(dict.fromkeys(target for _, target, _ in self.config.references()))
+
+
+@lru_cache(maxsize=256)
+def _parsed(kind: str, source: bytes) -> Any:
+    return parse(kind, orjson.loads(source))
+
+
+def find_definition(definition_id: UUID) -> Definition:
+    """As `find` would, in a fraction of the time: every start begins with this."""
+    rows = query(
+        f"""
+        SELECT {columns_of(Definition)} FROM definitions
+        WHERE id = %(id)s AND organization_id = %(organization)s AND trial_of_id IS NULL
+        """,
+        {"id": definition_id, "organization": current_tenant()},
+    )
+    return loaded(Definition, rows[0]) if rows else find(Definition.objects.none(), definition_id)
 
 
 class Catalog(dict[UUID, Entry]):

@@ -1,10 +1,11 @@
 """What a run freezes at its start, so that no later edit or release changes work in flight."""
 
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Self
 from uuid import UUID
 
+import orjson
 from django.conf import settings
 from pydantic import BaseModel
 
@@ -42,6 +43,11 @@ class Snapshot(BaseModel):
     @property
     def own(self) -> FrozenDefinition:
         return self.definitions[self.lineage[-1]]
+
+    @staticmethod
+    def load(stored: dict[str, Any]) -> "Snapshot":
+        """Runs of one definition share the result, so it must not be changed."""
+        return _loaded(encode(stored))
 
     @classmethod
     def freeze(cls, catalog: Catalog, root_id: UUID) -> Self:
@@ -89,6 +95,11 @@ class Snapshot(BaseModel):
             definitions=definitions,
             tools={name: self.tools[name] for frozen in definitions.values() for _, name in frozen.config.tools()},
         )
+
+
+@lru_cache(maxsize=256)
+def _loaded(stored: bytes) -> Snapshot:
+    return Snapshot.model_validate(orjson.loads(stored))
 
 
 def _frozen(entry: Entry, catalog: Catalog) -> FrozenDefinition:

@@ -34,7 +34,7 @@ class InngestEngine:
         # Sent off the caller's thread, so that a start does not wait on an engine that is down.
         self._outbox = ThreadPoolExecutor(4, thread_name_prefix="inngest-send")
 
-    def deliver(self, wakeups: Sequence[Wakeup], backlog: int = 0) -> None:
+    def deliver(self, wakeups: Sequence[Wakeup]) -> None:
         events = [inngest.Event(name=WAKE_EVENT, data=wakeup.as_json()) for wakeup in wakeups]
         transaction.on_commit(lambda: self._outbox.submit(_send, events))
 

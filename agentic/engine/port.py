@@ -73,11 +73,8 @@ class Service:
 
 
 class Engine(Protocol):
-    def deliver(self, wakeups: Sequence[Wakeup], backlog: int = 0) -> None:
-        """Send wake-ups if the current transaction commits. An engine that is down raises nothing.
-
-        `backlog` is how many runs their organization has queued already.
-        """
+    def deliver(self, wakeups: Sequence[Wakeup]) -> None:
+        """Send wake-ups if the current transaction commits. An engine that is down raises nothing."""
 
     def serve(self, service: Service) -> None:
         """Hand wake-ups and crons to the service until it is stopping, and wait for work in hand."""

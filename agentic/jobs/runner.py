@@ -60,7 +60,7 @@ def _take(wakeup: Wakeup) -> PendingJob | None:
         UPDATE jobs SET segment = segment + 1, attempts = attempts + 1, heartbeat_at = now(),
             due_at = NULL, resend_at = NULL
         WHERE id = %(id)s AND organization_id = %(organization_id)s
-            AND heartbeat_at IS NULL AND due_at <= GREATEST(%(now)s, %(at)s)
+            AND heartbeat_at IS NULL AND due_at <= GREATEST(%(now)s::timestamptz, %(at)s)
         RETURNING id, name, subject_id, segment, attempts
         """,
         {"id": wakeup.id, "organization_id": wakeup.organization_id, "now": timezone.now(), "at": wakeup.at},
@@ -92,10 +92,10 @@ def _release(pending: PendingJob, again: datetime | None) -> None:
     wakeups.send(rows, table="jobs")
 
 
-def sweep_jobs(*, without_backoff: bool = False) -> int:
+def sweep_jobs() -> int:
     """Free the jobs whose worker has gone quiet, and send what is overdue again."""
     now = timezone.now()
     with all_tenants():
         lapsed = PendingJob.objects.filter(heartbeat_at__lt=Now() - timedelta(seconds=settings.LEASE_SECONDS))
         lapsed.update(heartbeat_at=None, due_at=now, resend_at=now)
-    return wakeups.resend_wakeups(PendingJob, without_backoff=without_backoff)
+    return wakeups.resend_wakeups("jobs")

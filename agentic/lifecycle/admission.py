@@ -11,6 +11,7 @@ from agentic.contracts.limits import INPUT_BYTES
 from agentic.contracts.outcomes import WaitingOn
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import require_storable
+from agentic.db.rows import insert
 from agentic.definitions.snapshot import Snapshot
 from agentic.jobs.registry import tell_owner
 from agentic.observability import live
@@ -48,7 +49,7 @@ def admission_proposal(run: Run) -> Proposal:
     return Proposal(RaisedBy.ADMISSION, RUN_START, run.input, f"Start “{run.definition_name}”")
 
 
-def admit(run: Run, decision: PolicyDecision, backlog: int = 0) -> None:
+def admit(run: Run, decision: PolicyDecision) -> None:
     """Insert the run as policy decided. The caller holds the transaction."""
     now = timezone.now()
     terms = None
@@ -62,11 +63,11 @@ def admit(run: Run, decision: PolicyDecision, backlog: int = 0) -> None:
     else:
         run.due_at = now
     run.resend_at = wakeups.resend_time(run.due_at, now)
-    run.save(force_insert=True)
+    insert(run)
     if terms:
         request_approval(run, ADMISSION_STEP, admission_proposal(run), terms)
     if run.parent_run_id:  # Nobody can be watching a root yet.
         live.publish("status", run.root_run_id, run.id, status=run.status, waiting_on=run.waiting_on)
     elif run.ended:
         tell_owner(run)
-    wakeups.send([vars(run)], backlog)
+    wakeups.send([vars(run)])

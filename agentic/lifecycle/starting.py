@@ -19,7 +19,7 @@ from agentic.contracts.schemas import violations
 from agentic.contracts.values import encode
 from agentic.db.fields import new_id
 from agentic.definitions.capabilities import binding
-from agentic.definitions.catalog import Catalog, Entry
+from agentic.definitions.catalog import Catalog, Entry, find_definition
 from agentic.definitions.models import Definition, Kind, State, agents_and_workflows
 from agentic.definitions.snapshot import Snapshot
 from agentic.definitions.validation import draft_of, validate
@@ -82,7 +82,7 @@ def retry(
         runnable(failed.definition_id)
         run = _new_root(
             actor,
-            Snapshot.model_validate(failed.snapshot).spending_at_most(max_cost_cents),
+            Snapshot.load(failed.snapshot).spending_at_most(max_cost_cents),
             failed.principal["scopes"],
             earlier_user_ids=[*failed.principal["earlier_user_ids"], str(failed.actor_id)],
             input=failed.input,
@@ -141,7 +141,7 @@ def _frozen_for(entry: Entry, run_input: Any) -> Snapshot:
 
 
 def runnable(definition_id: UUID) -> Definition:
-    definition = find(Definition.objects, definition_id)
+    definition = find_definition(definition_id)
     if definition.kind == Kind.SKILL:
         raise Refusal(Reason.NOT_RUNNABLE, "A skill does not run by itself. Give it to an agent.")
     if definition.state != State.ACTIVE:
@@ -187,7 +187,7 @@ def _new_root(
     run = new_run(principal, snapshot, id=run_id, root_run_id=run_id, lane=lane, **{"journal_id": run_id, **fields})
     try:
         with transaction.atomic():
-            admit(run, judge(principal, live, RUN_START, run.input, snapshot.lineage), live.backlog)
+            admit(run, judge(principal, live, RUN_START, run.input, snapshot.lineage))
     except ProgrammingError as error:
         if "needs an active definition" not in str(error):
             raise

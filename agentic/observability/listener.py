@@ -12,15 +12,13 @@ from typing import Any
 from uuid import UUID
 
 import orjson
-import psycopg
 from channels.layers import InMemoryChannelLayer
-from django.db import connection
 
-from agentic.observability.live import CHANNEL, events_in
+from agentic.db.notifications import listen
+from agentic.observability.live import CHANNEL
 
 logger = logging.getLogger(__name__)
 
-APPLICATION_NAME = "agencycore-listener"
 RECONNECT_SECONDS = 0.5
 FIRST_CONNECT_SECONDS = 2
 
@@ -80,23 +78,17 @@ class _Listener:
                 await self._listen()
             except Exception as error:
                 if self.listening.is_set():
-                    logger.warning("Live events are paused until the listener reconnects: %s", error)
+                    logger.warning("Live events are paused until the listener reconnects: %r", error)
             self.listening.clear()
             await asyncio.sleep(RECONNECT_SECONDS)
 
     async def _listen(self) -> None:
-        # Keep-alives find a server that vanished without closing the socket.
-        options = {"keepalives_idle": 30, "connect_timeout": 10, **connection.get_connection_params()}
-        options.update(cursor_factory=None, autocommit=True, application_name=APPLICATION_NAME)
-        async with await psycopg.AsyncConnection.connect(**options) as database:
-            await database.execute(f"LISTEN {CHANNEL}")
-            self.listening.set()
-            async for notification in database.notifies():
-                await self._fan_out(notification.payload)
+        async with asyncio.TaskGroup() as deliveries:
+            await listen(CHANNEL, lambda lines: deliveries.create_task(self._fan_out(lines)), self.listening.set)
 
-    async def _fan_out(self, payload: str) -> None:
+    async def _fan_out(self, lines: list[str]) -> None:
         topics = defaultdict(list)
-        for topic, event in map(orjson.loads, events_in(payload)):
+        for topic, event in map(orjson.loads, lines):
             topics[topic].append(event)
         for topic in topics.keys() & self.layer.groups.keys():
             await self.layer.group_send(topic, {"type": "live.events", "events": topics[topic]})

@@ -1,11 +1,9 @@
 """Events for open pages and streams. They follow the durable write, and one that is lost is not resent.
 
-Each has a topic, which is a root run or a conversation. PostgreSQL serializes the commits that NOTIFY,
-so a process gathers its events and sends them apart from the work that they describe.
+Each has a topic, which is a root run or a conversation. A process gathers its events, and sends them together.
 """
 
 import atexit
-import logging
 import time
 from collections import deque
 from functools import cache
@@ -16,13 +14,11 @@ from uuid import UUID
 from django.db import transaction
 
 from agentic.contracts.values import encode
-from agentic.db.connection import query, release_connection
-
-logger = logging.getLogger(__name__)
+from agentic.db.connection import release_connection
+from agentic.db.notifications import notify
 
 CHANNEL = "agentic_run_events"
 GATHER_SECONDS = 0.05
-PAYLOAD_BYTES = 7900  # NOTIFY takes less than 8000.
 TEXT_CHARACTERS = 1000
 
 _events: deque[bytes] = deque(maxlen=20_000)
@@ -53,7 +49,8 @@ def announce_text(topic: UUID, text: str, **data: Any) -> None:
 def _queue(topic: UUID, event: dict[str, Any]) -> None:
     _events.append(encode([topic, event]))
     _start_sender()
-    _pending.set()
+    if not _pending.is_set():
+        _pending.set()
 
 
 @cache
@@ -70,26 +67,9 @@ def _send_forever() -> None:
 
 
 def flush() -> None:
-    """Send what has gathered. Each notification is a serial number, then a topic and its event to a line."""
+    """Send what has gathered: a topic and its event to a line."""
     with _sending:
-        payloads: list[bytes] = []
-        while _events:
-            event = _events.popleft()
-            if not payloads or len(payloads[-1]) + len(event) >= PAYLOAD_BYTES:
-                payloads.append(b"%d" % len(payloads))  # PostgreSQL folds equal payloads into one.
-            payloads[-1] += b"\n" + event
-        if not payloads:
-            return
         try:
-            query(
-                "SELECT pg_notify(%(channel)s, payload) FROM string_to_table(%(payloads)s, E'\\r') AS payload",
-                {"channel": CHANNEL, "payloads": b"\r".join(payloads).decode()},
-            )
-        except Exception as error:
-            logger.warning("Live events were dropped: %s", error)
+            notify(CHANNEL, [_events.popleft() for _ in range(len(_events))])
         finally:
             release_connection()
-
-
-def events_in(payload: str) -> list[str]:
-    return payload.split("\n")[1:]

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cache, lru_cache
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -16,12 +18,18 @@ _ALWAYS = f"""
      WHERE organization_id = %(organization)s AND user_id = %(user)s AND is_active) AS role,
     EXISTS (SELECT FROM runs WHERE {HELD}) AS leased
 """
-_ACTION = """,
-    (SELECT COALESCE(json_agg(rule ORDER BY name), '[]') FROM (
-        SELECT id, name, decision, conditions, definition_id, except_definition_ids,
-            approval_ttl_seconds, approver_role, forbid_self_approval
-        FROM policies WHERE organization_id = %(organization)s AND enabled AND action = ANY(%(patterns)s)
-    ) AS rule) AS rules,
+_RULES = (
+    "policies WHERE organization_id = %(organization)s AND enabled AND action = ANY(string_to_array(%(patterns)s, ' '))"
+)
+# A row's place and the transaction that wrote it change with any edit. The rules are sent only when those have.
+_ACTION = f""",
+    (SELECT CASE WHEN version IS DISTINCT FROM %(version)s THEN json_build_array(version, (
+        SELECT COALESCE(json_agg(rule ORDER BY name), '[]') FROM (
+            SELECT id, name, decision, conditions, definition_id, except_definition_ids,
+                approval_ttl_seconds, approver_role, forbid_self_approval
+            FROM {_RULES}
+        ) AS rule
+    )) END FROM (SELECT concat(array_agg(ctid), array_agg(xmin)) FROM {_RULES}) AS found (version)) AS rules,
     EXISTS (SELECT FROM disabled_tools WHERE organization_id = %(organization)s AND name = %(action)s) AS disabled,
     EXISTS (SELECT FROM effect_holds) AS effects_held
 """
@@ -34,11 +42,6 @@ _SPEND = """,
     ) AS by_run) AS spent_by_path,
     (SELECT ARRAY[input_price, output_price, cached_price] FROM model_prices
      WHERE organization_id = %(organization)s AND model = %(model)s) AS rates
-"""
-_BACKLOG = """,
-    (SELECT count(*) FROM (
-        SELECT FROM runs WHERE status = 'queued' AND organization_id = %(organization)s LIMIT 100
-    ) AS queued) AS backlog
 """
 
 
@@ -53,7 +56,6 @@ class LiveState:
     spent_today: Decimal | None = None
     spent_by_path: dict[str, str] | None = None
     rates: list[Decimal | None] | None = None
-    backlog: int = 0
 
 
 def patterns_for(action: str) -> list[str]:
@@ -62,13 +64,25 @@ def patterns_for(action: str) -> list[str]:
     return [action, *(".".join([*parts[:length], "*"]) for length in range(len(parts)))]
 
 
+@lru_cache(maxsize=4096)
+def _last_read(organization_id: UUID, action: str | None) -> list[Any]:
+    """A place for the version and the rules that this process last got. Every checkpoint checks that version."""
+    return [None, None]
+
+
+@cache
+def _statement(*, acts: bool, spends: bool) -> str:
+    return f"SELECT {_ALWAYS}{_ACTION if acts else ''}{_SPEND if spends else ''}"
+
+
 def read_live(
     principal: Principal, run: Run | None, *, action: str | None = None, spends: bool = False, model: str = ""
 ) -> LiveState:
     """Rules are read for an `action`, and ceilings for work that `spends`. With no run, this is a start."""
-    columns = _ALWAYS + (_ACTION if action else "") + (_SPEND if spends else "") + ("" if run else _BACKLOG)
+    last_read = _last_read(principal.organization_id, action)
+    version, rules = last_read
     [row] = query(
-        f"SELECT {columns}",
+        _statement(acts=bool(action), spends=spends),
         {
             "organization": principal.organization_id,
             "user": principal.user_id,
@@ -76,9 +90,12 @@ def read_live(
             "root": run and run.root_run_id,
             "segment": run and run.segment,
             "action": action,
-            "patterns": action and patterns_for(action),
+            "patterns": action and " ".join(patterns_for(action)),
+            "version": version,
             "today": timezone.now().date(),
             "model": model,
         },
     )
-    return LiveState(**row)
+    if changed := row.get("rules"):
+        last_read[:] = _, rules = changed
+    return LiveState(**{**row, "rules": rules})

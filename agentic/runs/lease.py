@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from agentic.contracts.outcomes import WaitingOn
 from agentic.db.connection import query
+from agentic.db.rows import columns_of, loaded
 from agentic.engine.port import Wakeup
 from agentic.runs import wakeups
 from agentic.runs.models import Run, Status
 
 HELD = "id = %(id)s AND segment = %(segment)s AND heartbeat_at IS NOT NULL"
-_COLUMNS = [field.attname for field in Run._meta.concrete_fields]
 
 
 class LeaseLost(Exception):
@@ -29,8 +29,8 @@ def take(wakeup: Wakeup) -> Run | None:
         UPDATE runs SET status = 'running', waiting_on = NULL, blocked_on = NULL, segment = segment + 1,
             heartbeat_at = now(), due_at = NULL, resend_at = NULL, started_at = COALESCE(started_at, %(now)s)
         WHERE id = %(id)s AND organization_id = %(organization_id)s
-            AND heartbeat_at IS NULL AND due_at <= GREATEST(%(now)s, %(at)s)
-        RETURNING {", ".join(_COLUMNS)}
+            AND heartbeat_at IS NULL AND due_at <= GREATEST(%(now)s::timestamptz, %(at)s)
+        RETURNING {columns_of(Run)}
         """,
         {
             "id": wakeup.id,
@@ -39,7 +39,7 @@ def take(wakeup: Wakeup) -> Run | None:
             "at": wakeup.at,
         },
     )
-    return Run.from_db("default", _COLUMNS, list(rows[0].values())) if rows else None
+    return loaded(Run, rows[0]) if rows else None
 
 
 def _update_held(run: Run, changes: str, returning: str = "id", **params: Any) -> list[dict[str, Any]]:

@@ -8,10 +8,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from agentic.accounts.tenancy import all_tenants
 from agentic.db.connection import query
 from agentic.engine.port import Lane, Wakeup, engine
-from agentic.runs.models import Run
 
 # The engine holds a timer only for its last minute. Until then a parked run is its row and nothing else.
 TIMER_HORIZON = timedelta(minutes=1)
@@ -31,7 +29,7 @@ def resend_time(due_at: datetime | None, now: datetime) -> datetime | None:
     return max(due_at, now) + min(max(now - due_at, FIRST_RESEND), LONGEST_RESEND)
 
 
-def send(rows: Iterable[dict[str, Any]], backlog: int = 0, table: str = "runs") -> None:
+def send(rows: Iterable[dict[str, Any]], table: str = "runs") -> None:
     """Tell the engine of those rows that are idle and due soon. A live segment finds its own wake-ups."""
     horizon = timezone.now() + TIMER_HORIZON
     wakeups = [
@@ -40,7 +38,7 @@ def send(rows: Iterable[dict[str, Any]], backlog: int = 0, table: str = "runs") 
         if not row["heartbeat_at"] and row["due_at"] and row["due_at"] <= horizon
     ]
     if wakeups:
-        engine().deliver(wakeups, backlog)
+        engine().deliver(wakeups)
 
 
 def wake(run_id: UUID) -> bool:
@@ -58,20 +56,29 @@ def wake(run_id: UUID) -> bool:
     return bool(woken)
 
 
-def resend_wakeups(model: Any = Run, *, without_backoff: bool = False) -> int:
+@transaction.atomic
+def resend_wakeups(table: str = "runs") -> int:
     """The wake-up sweep: send what is overdue again, and hand the engine the timers that are near."""
     now = timezone.now()
-    with all_tenants(), transaction.atomic():
-        idle = model.objects.filter(heartbeat_at=None)
-        overdue = idle.filter(resend_at__lte=now + LONGEST_RESEND if without_backoff else now)
-        rows = list(
-            overdue.order_by("resend_at")
-            .only("organization_id", "lane", "heartbeat_at", "due_at")
-            .select_for_update(skip_locked=True, no_key=True)[:SWEEP_BATCH]
+    rows = query(f"{_idle(table)} LIMIT {SWEEP_BATCH} FOR NO KEY UPDATE SKIP LOCKED", {"by": now})
+    if rows:
+        query(
+            f"""
+            UPDATE {table} SET resend_at = at FROM unnest(%(ids)s::uuid[], %(times)s::timestamptz[]) AS next (row, at)
+            WHERE id = next.row
+            """,
+            {"ids": [row["id"] for row in rows], "times": [resend_time(row["due_at"], now) for row in rows]},
         )
-        for row in rows:
-            row.resend_at = resend_time(row.due_at, now)
-        model.objects.bulk_update(rows, ["resend_at"])
-        # These have waited behind others before, and must not push ahead of fresh work now.
-        send(map(vars, rows), backlog=min(len(rows), 100) - 1, table=model._meta.db_table)
+    send(rows, table)
     return len(rows)
+
+
+def send_all_due(table: str) -> None:
+    """For an engine that may know of none of them."""
+    rows = query(_idle(table), {"by": timezone.now() + LONGEST_RESEND})
+    for start in range(0, len(rows), SWEEP_BATCH):
+        send(rows[start : start + SWEEP_BATCH], table)
+
+
+def _idle(table: str) -> str:
+    return f"SELECT {COLUMNS} FROM {table} WHERE heartbeat_at IS NULL AND resend_at <= %(by)s ORDER BY resend_at"

@@ -1,16 +1,17 @@
 """The write half of a checkpoint: heartbeat, claim, turn, usage and spans, in one statement."""
 
+import re
 import time
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from django.db import OperationalError
-from django.db.models import Model
+from django.db import OperationalError, ProgrammingError
 from django.utils import timezone
 
 from agentic.contracts.values import encode
 from agentic.db.connection import query, release_connection
+from agentic.db.rows import as_json
 from agentic.idempotency.models import Claim
 from agentic.observability import live
 from agentic.observability.models import Usage
@@ -21,14 +22,9 @@ from agentic.runtime.models import SessionTurn
 
 RECEIPT_PATIENCE_SECONDS = 600
 
-_FENCE = f"""
-    held AS (
-        UPDATE runs SET heartbeat_at = now(), crashes = %(crashes)s, retries = %(retries)s
-        WHERE {HELD} RETURNING id
-    ),
-    -- Each write waits on this, so the run's row is always the first lock taken.
-    fence AS (SELECT EXISTS (SELECT FROM held) AS leased, EXISTS (SELECT FROM held) OR %(receipt)s AS open)
-"""
+# An update of the run costs more than all the rest of a checkpoint, so between heartbeats a lock is the fence.
+_BEAT = f"UPDATE runs SET heartbeat_at = now(), crashes = %(crashes)s, retries = %(retries)s WHERE {HELD} RETURNING id"
+_LOCK = f"SELECT FROM runs WHERE {HELD} FOR NO KEY UPDATE"
 _WRITES = {
     "claim": """
         claim AS (
@@ -68,11 +64,22 @@ class JournalMoved(Exception):
     """A late receipt settled the claim that this segment was about to write. The run must read it afresh."""
 
 
+_REFUSALS = {"lease": LeaseLost, "claim": JournalMoved}
+
+
 @cache
-def _statement(parts: tuple[str, ...]) -> str:
+def _statement(parts: tuple[str, ...], *, beats: bool, receipt: bool) -> str:
     claimed = "EXISTS (SELECT FROM claim)" if "claim" in parts else "true"
-    writes = ", ".join([_FENCE, *(_WRITES[part] for part in parts)])
-    return f"WITH {writes} SELECT leased, {claimed} AS claimed FROM fence"
+    return f"""
+        WITH held AS ({_BEAT if beats else _LOCK}),
+        -- Each write waits on this, so the run's row is always the first lock taken.
+        fence AS MATERIALIZED (SELECT leased, leased OR {receipt} AS open FROM (SELECT EXISTS (TABLE held)) _ (leased)),
+        {"".join(f"{_WRITES[part]}," for part in parts)}
+        verdict (fault) AS MATERIALIZED (
+            SELECT CASE WHEN NOT leased THEN 'lease' WHEN NOT {claimed} THEN 'claim' END FROM fence
+        )
+        SELECT {"fault" if receipt else "refuse_write(fault)"} FROM verdict WHERE fault IS NOT NULL
+    """
 
 
 def write(
@@ -82,7 +89,9 @@ def write(
     claim: Claim | None = None,
     turn: SessionTurn | None = None,
     usage: Usage | None = None,
+    beats: bool = True,
     receipt: bool = False,
+    commit: bool = False,
 ) -> None:
     """Raises unless the lease is still held, so that the caller's whole transaction rolls back.
 
@@ -90,28 +99,19 @@ def write(
     """
     owner = {"organization_id": run.organization_id, "run_id": run.id, "root_run_id": run.root_run_id}
     now = timezone.now()
-    rows: dict[str, Any] = {
-        "claim": claim and _columns(claim),
-        "turn": turn and _columns(turn),
-        "usage": usage and _columns(usage),
-        "spans": [{**vars(span), **owner, "updated_at": now} for span in spans],
-    }
-    present = {part: encode(row).decode() for part, row in rows.items() if row}
-    [written] = (_query_through_an_outage if receipt else query)(
-        _statement(tuple(present)),
-        {
-            **present,
-            "id": run.id,
-            "segment": run.segment,
-            "crashes": run.crashes,
-            "retries": run.retries,
-            "receipt": receipt,
-        },
-    )
-    if not written["leased"]:
-        raise LeaseLost
-    if not written["claimed"]:
-        raise JournalMoved
+    rows = {part: as_json(row) for part, row in (("claim", claim), ("turn", turn), ("usage", usage)) if row}
+    if spans:
+        rows["spans"] = encode([{**vars(span), **owner, "updated_at": now} for span in spans]).decode()
+    sql = _statement(tuple(rows), beats=beats, receipt=receipt)
+    params = {**rows, "id": run.id, "segment": run.segment, "crashes": run.crashes, "retries": run.retries}
+    try:
+        faults = _query_through_an_outage(sql, params) if receipt else query(sql, params, commit=commit)
+    except ProgrammingError as error:
+        if not (refused := re.match(r"checkpoint refused: (\w+)", str(error))):
+            raise
+        faults = [{"fault": refused[1]}]
+    if faults:
+        raise _REFUSALS[faults[0]["fault"]]
     for span in spans:
         live.publish(
             "span",
@@ -135,7 +135,3 @@ def _query_through_an_outage(sql: str, params: dict[str, Any]) -> list[dict[str,
                 raise
         release_connection()
         time.sleep(1)
-
-
-def _columns(row: Model) -> dict[str, Any]:
-    return {name: value for name, value in vars(row).items() if name != "_state"}

@@ -69,7 +69,7 @@ def node_stages(run: Run) -> dict[str, Stage]:
     claims = {claim.step: claim for claim in Claim.objects.filter(journal_id=run.journal_id, path=run.path)}
     asked = set(Approval.objects.filter(run=run).values_list("step", flat=True))
     children = {row.node_id: row for row in Run.objects.filter(parent_run_id=run.id).only("path", "status")}
-    config = Snapshot.model_validate(run.snapshot).own.config
+    config = Snapshot.load(run.snapshot).own.config
     plan = Plan(config.root, lambda: {step for step, claim in claims.items() if claim.may_have_happened})
     for placed in config.nodes:
         claim = claims.get(placed.node.id)

@@ -23,6 +23,8 @@ from agentic.runs.lease import LeaseLost
 from agentic.runs.models import Run
 from agentic.runtime import checkpoint
 
+HEARTBEAT_SECONDS = 0.5
+
 
 class Halt(Exception):
     """The whole run fails, whatever the step that met this would do with an error of its own."""
@@ -39,7 +41,7 @@ class Draining(Exception):
 class Segment:
     def __init__(self, run: Run, stopping: Event) -> None:
         self.run = run
-        self.snapshot = Snapshot.model_validate(run.snapshot)
+        self.snapshot = Snapshot.load(run.snapshot)
         self.config = self.snapshot.own.config
         self.principal = Principal.from_json(run.principal)
         self.span = SpanRecord(Span.Kind.SEGMENT, f"segment {run.segment}", run.id)
@@ -47,6 +49,7 @@ class Segment:
         self._approvals: dict[str, Approval] = {}
         self._stopping = stopping
         self._clock_zero = time.monotonic() - run.active_seconds
+        self._stored_setbacks, self._beat_at = (run.crashes, run.retries), time.monotonic()
 
     @property
     def has_past(self) -> bool:
@@ -123,7 +126,11 @@ class Segment:
         claim = rows.get("claim")
         if rows.get("turn") or (claim and claim.outcome):
             self.run.crashes = self.run.retries = 0
-        checkpoint.write(self.run, spans, **rows)
+        setbacks, now = (self.run.crashes, self.run.retries), time.monotonic()
+        beats = setbacks != self._stored_setbacks or now > self._beat_at + HEARTBEAT_SECONDS
+        checkpoint.write(self.run, spans, beats=beats, **rows)
+        if beats:
+            self._stored_setbacks, self._beat_at = setbacks, now
         if claim:
             self.claims[claim.step] = claim
 

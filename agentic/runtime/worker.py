@@ -10,9 +10,9 @@ from django.conf import settings
 
 from agentic.db.connection import release_connection
 from agentic.engine.port import Cron, Service, Wakeup, engine
-from agentic.jobs.runner import JobRunner, sweep_jobs
+from agentic.jobs.runner import JobRunner
 from agentic.runs import lease
-from agentic.runs.wakeups import resend_wakeups
+from agentic.runs.wakeups import send_all_due
 from agentic.runtime.agent.agno.runtime import load_provider
 from agentic.runtime.executor import RunExecutor
 
@@ -65,8 +65,8 @@ class Worker:
         was_ready = False
         while not self.stopping.wait(1 if was_ready else 0.1):
             if (ready := self.ready.is_set()) and not was_ready:
-                for sweep in (resend_wakeups, sweep_jobs):
-                    _chore(partial(sweep, without_backoff=True))
+                for table in ("runs", "jobs"):
+                    _chore(partial(send_all_due, table))
             was_ready = ready
 
 

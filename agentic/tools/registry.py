@@ -106,4 +106,7 @@ def advice_if_remote(unknown: str) -> str | None:
 
 def is_private(name: str) -> bool:
     """By a tool's own name, or by the one that models see."""
-    return any(spec.private and wire_name(spec.name) == wire_name(name) for spec in DECLARED.values())
+    spec = DECLARED.get(name) or next(
+        (s for s in DECLARED.values() if s.private and wire_name(s.name) == wire_name(name)), None
+    )
+    return bool(spec and spec.private)

@@ -7,9 +7,9 @@ from agencycore.scripted import Call, Reply, in_order
 from agentic.accounts import tokens
 from agentic.accounts.members import remove_member
 from agentic.db.connection import release_connection
+from agentic.db.notifications import APPLICATION_NAME
 from agentic.lifecycle import run_manager
 from agentic.observability import live, run_stream
-from agentic.observability.listener import APPLICATION_NAME
 from agentic.runs.models import Run
 from tests.api.calling import access_token, child_of, watching
 from tests.support import factories

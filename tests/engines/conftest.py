@@ -52,21 +52,15 @@ class Deployment:
             return True
 
     def crash(self):
-        """Kill the worker and the engine, and leave the engine no memory."""
+        """Kill the worker and the engine, which then has no memory of any wake-up."""
         self.worker.stop(signal.SIGKILL)
         self.server.stop(signal.SIGKILL)
-        self.wipe_jobs()
-
-    def wipe_jobs(self):
-        with connection.cursor() as cursor:
-            cursor.execute("DELETE FROM procrastinate_jobs")
 
 
 @pytest.fixture(scope="module", params=ENGINES)
 def shared_deployment(request, database, model_server, tmp_path_factory):
     with MailServer() as smtp, pytest.MonkeyPatch.context() as patch, override_settings(ENGINE=request.param):
         deployment = Deployment(settings.ENGINE, tmp_path_factory.mktemp("deployment"), model_server, smtp)
-        deployment.wipe_jobs()
         patch.setenv("INNGEST_DEV", deployment.environment["INNGEST_DEV"])
         client.cache_clear()
         yield deployment

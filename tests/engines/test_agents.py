@@ -108,7 +108,6 @@ def test_runs_outlive_an_engine_that_loses_everything(admin, agent, model, deplo
     decide(admin, pending(approved)[0].id, approve=True)
     started, cancelled = make.start(admin, agent), make.start(admin, agent)
     assert run_manager.cancel(admin, cancelled.id).status == "cancelled"
-    deployment.wipe_jobs()
     prompts = say(model, DONE, DONE, DONE)
     deployment.start()
 

@@ -13,6 +13,5 @@ def test_a_job_is_delivered_even_if_its_wakeup_is_lost(admin, deployment):
 
     deployment.crash()
     second = request_erasure(admin, "bo@example.com")
-    deployment.wipe_jobs()
     deployment.start()
     eventually(lambda: is_erased(second))

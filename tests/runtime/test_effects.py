@@ -208,10 +208,10 @@ def test_a_bad_declaration_stops_the_process_from_starting(declare, fault):
 def test_a_receipt_waits_for_a_database_that_is_away(start, model, smtp, monkeypatch):
     query, outages = checkpoint.query, [OperationalError()]
 
-    def query_unless_away(*args):
+    def query_unless_away(*args, **options):
         if smtp.messages and outages:
             raise outages.pop()
-        return query(*args)
+        return query(*args, **options)
 
     monkeypatch.setattr(checkpoint, "query", query_unless_away)
     say(model, calls(email()), DONE)

@@ -6,15 +6,14 @@ from threading import Event
 import pytest
 from django.db import OperationalError
 from django.utils import timezone
-from procrastinate.contrib.django.models import ProcrastinateJob
 
 from agencycore.scripted import Call
 from agentic.approvals.decisions import decide
 from agentic.approvals.models import Approval
-from agentic.engine.port import Wakeup
+from agentic.engine.port import Wakeup, engine
 from agentic.observability.models import Span, Usage
 from agentic.runs import lease
-from agentic.runs.wakeups import resend_wakeups
+from agentic.runs.wakeups import resend_wakeups, send_all_due
 from agentic.runtime.models import SessionTurn
 from capabilities.crm.models import Company
 from tests.support import factories as make
@@ -24,8 +23,11 @@ from tests.support.scripts import DONE, calls, email, say
 CREATE = Call("crm_create_company", {"name": "Acme"})
 
 
-def jobs(run):
-    return ProcrastinateJob.objects.filter(args__id=str(run.id)).count()
+@pytest.fixture
+def delivered(monkeypatch):
+    wakeups = []
+    monkeypatch.setattr(engine(), "deliver", wakeups.extend)
+    return wakeups
 
 
 def take(run):
@@ -105,23 +107,32 @@ def test_a_run_that_keeps_crashing_fails_in_the_end(admin, model, declare, clock
     assert not Span.objects.filter(status="running").exists()
 
 
-def test_an_overdue_run_is_sent_again_with_backoff(admin, clock):
+def test_an_overdue_run_is_sent_again_with_backoff(admin, clock, delivered):
     clock.move_to(timezone.now(), tick=False)
-    run = make.start(admin, make.agent(admin))
+    make.start(admin, make.agent(admin))
     sent = []
     for _ in range(8):
         clock.shift(6)
         resend_wakeups()
-        sent.append(jobs(run))
+        sent.append(len(delivered))
     assert sent == [2, 3, 3, 4, 4, 4, 4, 5]
 
 
-def test_the_engine_holds_a_timer_only_when_it_is_near(admin, model, clock):
+def test_the_engine_holds_a_timer_only_when_it_is_near(admin, model, clock, delivered):
     say(model, calls(email()))
     run = drive(make.start(admin, make.agent(admin, "email.send")))
-    resend_wakeups(without_backoff=True)
-    assert jobs(run) == 1
+    send_all_due("runs")
+    assert len(delivered) == 1
 
     clock.move_to(run.due_at - timedelta(seconds=30))
     resend_wakeups()
-    assert ProcrastinateJob.objects.filter(args__id=str(run.id)).latest("id").scheduled_at == run.due_at
+    assert delivered[-1].at == run.due_at
+
+
+def test_a_worker_that_connects_is_sent_a_whole_backlog(admin, delivered, monkeypatch):
+    monkeypatch.setattr("agentic.runs.wakeups.SWEEP_BATCH", 2)
+    agent = make.agent(admin)
+    runs = [make.start(admin, agent) for _ in range(5)]
+    delivered.clear()
+    send_all_due("runs")
+    assert [wakeup.id for wakeup in delivered] == [run.id for run in runs]

@@ -34,7 +34,7 @@ def test_statements_of_a_run(admin, model, declare, options, call):
 
 def test_statements_of_a_start(admin):
     agent = make.agent(admin, "crm.search")
-    # The definition, the live state, the run, and the engine's job.
+    # The definition, the live state, the run, and its wake-up.
     assert statements(lambda: make.start(admin, agent)) == [READ, READ, "INSERT", "SELECT"]
 
 

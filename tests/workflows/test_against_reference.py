@@ -28,9 +28,9 @@ class Reaper:
         self._random, self._write = random, checkpoint.query
         self.dead = False
 
-    def query(self, *args):
+    def query(self, *args, **options):
         self._maybe_die()
-        rows = self._write(*args)
+        rows = self._write(*args, **options)
         self._maybe_die()
         return rows
 

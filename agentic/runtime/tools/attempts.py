@@ -50,25 +50,21 @@ class Attempt:
         """Attempts in this round, or zero if this is its last. A retried run begins another round."""
         return self.number % MOST_ATTEMPTS
 
-    def make(self) -> ExecutionOutcome:
-        return self._in_transaction() if self.call.spec.local else self._outside()
-
-    def _in_transaction(self) -> ExecutionOutcome:
-        """The effect, its claim and its span commit together, or not at all."""
-        spec = self.call.spec
+    def make(self, obstacle: Callable[[], ExecutionOutcome | None]) -> ExecutionOutcome:
+        """Execute the call, unless `obstacle` gives another outcome for it."""
+        if not self.call.spec.local:
+            return obstacle() or self._outside()
+        # The check, the effect, its claim and its span are one transaction.
         try:
             with transaction.atomic():
-                if spec.timeout_seconds != settings.STATEMENT_SECONDS:
-                    query(
-                        "SELECT set_config('statement_timeout', %(t)s, true)",
-                        {"t": f"{spec.timeout_seconds}s"},
-                    )
-                return self._record(self._execute_locally())
+                return obstacle() or self._record(self._execute_locally(), commit=True)
         except ToolError as error:
             return self._record(error)
 
     def _execute_locally(self) -> Succeeded:
-        deadline = time.monotonic() + self.call.spec.timeout_seconds
+        if (seconds := self.call.spec.timeout_seconds) != settings.STATEMENT_SECONDS:
+            query("SELECT set_config('statement_timeout', %(timeout)s, true)", {"timeout": f"{seconds}s"})
+        deadline = time.monotonic() + seconds
         try:
             result = self.call.execute()
         except ToolError:
@@ -138,7 +134,9 @@ class Attempt:
         self.segment.record(self.span.finish(Succeeded(waiting), DEFERRED), claim=claim, receipt=receipt)
         return Blocked(WaitingOn.DELAY, deferral.until)
 
-    def _record(self, result: Succeeded | ToolError, *, receipt: bool = False) -> ExecutionOutcome:
+    def _record(
+        self, result: Succeeded | ToolError, *, receipt: bool = False, commit: bool = False
+    ) -> ExecutionOutcome:
         if isinstance(result, ToolDeferred):
             return self._defer(result, receipt=receipt)
         segment, step = self.segment, self.call.step
@@ -148,7 +146,7 @@ class Attempt:
             again = retry_time(self._tries, result.retry_after)
             segment.record(self.span, claim=segment.claim(step, State.DEFERRED, self.number, again), receipt=receipt)
             return Blocked(WaitingOn.DELAY, again)
-        segment.record(self.span, claim=segment.claim(step, outcome, self.number), receipt=receipt)
+        segment.record(self.span, claim=segment.claim(step, outcome, self.number), receipt=receipt, commit=commit)
         return outcome
 
     def _record_receipt(self, result: Succeeded | ToolError) -> ExecutionOutcome:

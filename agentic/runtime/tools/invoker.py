@@ -1,6 +1,7 @@
 """ToolInvoker: the only way from a run to the world."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -48,7 +49,12 @@ class ToolInvoker:
             return outcome
         if isinstance(valid, Failed):
             return self.refuse(call, valid, span)
+        attempt = Attempt(segment, valid, span, number=claim.attempt + 1 if claim else 1)
+        return attempt.make(partial(self._obstacle, call, valid, span, hold=hold))
 
+    def _obstacle(self, call: ToolCall, valid: ValidCall, span: SpanRecord, *, hold: bool) -> ExecutionOutcome | None:
+        """What becomes of a call that is not to be executed now."""
+        segment = self._segment
         outside = not (valid.spec.local or valid.spec.effect == "read" or segment.run.trial)
         match gate.clear(
             segment,
@@ -72,7 +78,7 @@ class ToolInvoker:
             outcome = simulate(valid)
             segment.record(span.finish(outcome, SIMULATED), claim=segment.claim(call.step, outcome))
             return outcome
-        return Attempt(segment, valid, span, number=claim.attempt + 1 if claim else 1).make()
+        return None
 
     def refuse(
         self, call: ToolCall, failure: Failed, span: SpanRecord | None = None, no_call_reason: str = "invalid"

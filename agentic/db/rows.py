@@ -1,0 +1,34 @@
+"""Model instances for hand-written statements."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import Model
+
+from agentic.contracts.values import encode
+from agentic.db.connection import query
+
+Row = TypeVar("Row", bound=Model)
+
+
+@cache
+def columns_of(model: type[Model]) -> str:
+    return ", ".join(field.attname for field in model._meta.concrete_fields)
+
+
+def loaded(model: type[Row], row: Mapping[str, Any]) -> Row:
+    """From a row of `columns_of` the model."""
+    return model.from_db(DEFAULT_DB_ALIAS, list(row), list(row.values()))
+
+
+def as_json(row: Model) -> str:
+    """For `json_populate_record`."""
+    return encode({**vars(row), "_state": None}).decode()
+
+
+def insert(row: Model) -> None:
+    table = row._meta.db_table
+    query(f"INSERT INTO {table} SELECT * FROM json_populate_record(NULL::{table}, %(row)s)", {"row": as_json(row)})
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS

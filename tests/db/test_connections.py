@@ -1,0 +1,109 @@
+"""The database backend, and the way in which hand-written statements are sent."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from uuid import uuid4
+
+import psycopg
+import pytest
+from django.db import DataError, OperationalError, connection, transaction
+
+from agentic.db import statements
+from agentic.db.backend import base
+from agentic.db.connection import query, release_connection
+from tests.support import factories as make
+from tests.support.driving import drive, eventually
+from tests.support.nodes import tool
+
+pytestmark = pytest.mark.usefixtures("db")
+
+
+@pytest.fixture
+def marks():
+    """Counts the rows of a scratch table."""
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TEMPORARY TABLE marks ()")
+        yield lambda: len(query("TABLE marks", {}))
+        cursor.execute("DROP TABLE marks")
+
+
+def backend():
+    return query("SELECT pg_backend_pid() AS pid", {})[0]["pid"]
+
+
+def hang_up(pid):
+    with psycopg.connect(**{**connection.get_connection_params(), "autocommit": True}) as other:
+        other.execute("SELECT pg_terminate_backend(%s)", [pid])
+        eventually(lambda: not other.execute("SELECT FROM pg_stat_activity WHERE pid = %s", [pid]).rowcount)
+
+
+@pytest.mark.parametrize(
+    ("value", "kind"),
+    [
+        ("it's \\ '); DROP TABLE runs; -- %(x)s $1 é", "text"),
+        (["a'b", 'c"d', "e\\f", "{,}", "NULL"], "text[]"),
+        ([], "uuid[]"),
+        (uuid4(), "uuid"),
+        (datetime(2027, 1, 2, 3, 4, 5, 6, UTC), "timestamptz"),
+        (Decimal("0.0000000001"), "numeric"),
+        (-(2**40), "bigint"),
+        (False, "boolean"),
+        (None, "text"),
+    ],
+)
+def test_a_value_comes_back_as_it_went(value, kind):
+    assert query(f"SELECT %(value)s::{kind} AS value", {"value": value}) == [{"value": value}]
+
+
+def test_statements_outlive_the_transaction_that_prepared_them(marks):
+    with pytest.raises(DataError), transaction.atomic():
+        query("INSERT INTO marks DEFAULT VALUES RETURNING 'first use'", {})
+        query("SELECT 1 / %(n)s", {"n": 0})
+    query("INSERT INTO marks DEFAULT VALUES RETURNING 'first use'", {})
+    assert marks() == 1
+
+
+def test_a_statement_commits_only_the_outermost_transaction(marks):
+    with pytest.raises(LookupError), transaction.atomic():
+        with transaction.atomic():
+            query("INSERT INTO marks DEFAULT VALUES", {}, commit=True)
+        raise LookupError
+    assert marks() == 0
+
+
+@pytest.mark.parametrize("trusted_seconds", [0, 3600])
+def test_the_pool_hands_out_no_connection_that_was_closed_meanwhile(monkeypatch, trusted_seconds):
+    monkeypatch.setattr(base, "TRUSTED_SECONDS", trusted_seconds)
+    pid = backend()
+    release_connection()
+    hang_up(pid)
+    for _ in range(connection.pool.max_size):
+        assert backend() != pid
+        release_connection()
+
+
+def test_a_connection_that_breaks_in_use_is_an_operational_error():
+    hang_up(backend())
+    for _ in range(2):
+        with pytest.raises(OperationalError):
+            backend()
+    release_connection()
+    assert backend()
+
+
+def test_a_local_step_takes_two_round_trips_beside_its_own(admin, declare, monkeypatch):
+    sent, send = [], statements.send
+    name = declare(lambda call: sent.append("the tool"), local=True)
+    run = make.start(admin, make.workflow(admin, tool("first", name), tool("second", name)))
+
+    def spy(connection, commands):
+        if not commands.startswith(b"PREPARE"):
+            sent.append((commands.startswith(b"BEGIN"), commands.endswith(b"COMMIT")))
+        return send(connection, commands)
+
+    monkeypatch.setattr(statements, "send", spy)
+    monkeypatch.setattr(base, "send", spy)
+    monkeypatch.setattr("agentic.observability.live.notify", lambda *events: None)
+    drive(run)
+    first = sent.index("the tool")
+    assert sent[first - 1 : first + 5] == [(True, False), "the tool", (False, True)] * 2
