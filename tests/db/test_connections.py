@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import psycopg
 import pytest
-from django.db import DataError, OperationalError, connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from agentic.db import statements
 from agentic.db.backend import base
@@ -56,18 +56,18 @@ def test_a_value_comes_back_as_it_went(value, kind):
 
 
 def test_statements_outlive_the_transaction_that_prepared_them(marks):
-    with pytest.raises(DataError), transaction.atomic():
+    with transaction.atomic():
         query("INSERT INTO marks DEFAULT VALUES RETURNING 'first use'", {})
-        query("SELECT 1 / %(n)s", {"n": 0})
+        transaction.set_rollback(True)
     query("INSERT INTO marks DEFAULT VALUES RETURNING 'first use'", {})
     assert marks() == 1
 
 
 def test_a_statement_commits_only_the_outermost_transaction(marks):
-    with pytest.raises(LookupError), transaction.atomic():
+    with transaction.atomic():
         with transaction.atomic():
             query("INSERT INTO marks DEFAULT VALUES", {}, commit=True)
-        raise LookupError
+        transaction.set_rollback(True)
     assert marks() == 0
 
 
