@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from ninja import Query
@@ -13,17 +13,14 @@ from agentic.api.routers import api_router
 from agentic.api.shapes import Input, Redacted, Shape
 from agentic.approvals.decisions import decide, with_status
 from agentic.approvals.editing import edit_proposal
-from agentic.approvals.models import Answer, Approval, RaisedBy
+from agentic.approvals.models import Answer, Approval, RaisedBy, Status
 from agentic.contracts.refusals import Reason, Refusal
 
 router = api_router("approvals")
 
-# Spelled out, because OpenAPI would take this enum and the run's for one schema named Status.
-ApprovalStatus = Literal["pending", "approved", "rejected", "expired", "cancelled"]
-
 
 class ApprovalQuery(PageQuery):
-    status: ApprovalStatus = "pending"
+    status: Status = Status.PENDING
 
 
 class Dissent(Input):
@@ -57,7 +54,7 @@ class ApprovalRow(Shape):
     matched_policy_ids: list[str]
     approver_role: str
     forbid_self_approval: bool
-    status: ApprovalStatus = Field(validation_alias="current_status")
+    status: Status = Field(validation_alias="current_status")
     answer: str
     note: str
     requested_by: UUID = Field(validation_alias="requested_by_id")

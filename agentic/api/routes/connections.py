@@ -12,6 +12,7 @@ from agentic.api.shapes import Input, Items, Shape
 from agentic.connections import connecting, linking, tuning
 from agentic.connections.budgets import budget_lines, half_rate_until
 from agentic.connections.lookup import listed_for, visible_to
+from agentic.connections.models import Status
 from agentic.connections.providers import PROVIDERS
 
 router = api_router("connections")
@@ -24,7 +25,7 @@ class ProviderConnection(Shape):
     id: UUID
     provider: str
     display_name: str
-    status: Literal["connected", "needs_reauth", "revoked"]
+    status: Status
     fault: str = Field(description="What is wrong with it, if anything.")
     owner_user_id: UUID | None = Field(validation_alias="owner_id", description="Null for the organization's.")
     held_until: datetime | None

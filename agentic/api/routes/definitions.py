@@ -14,14 +14,14 @@ from agentic.api.rest_api import ViewSet, replies
 from agentic.api.shapes import Edit, Editable, Input, Shape
 from agentic.contracts.refusals import Issue
 from agentic.definitions import authoring, installing, templates
-from agentic.definitions.models import Definition, State
+from agentic.definitions.models import Definition, Kind, State
 from agentic.definitions.validation import validate_draft
 
 Origin = Literal["platform", "custom"]
 
 
 class DefinitionQuery(PageQuery):
-    kind: Literal["agent", "workflow", "skill"] | None = None
+    kind: Kind | None = None
     origin: Origin | None = None
     state: State | None = None
     include_archived: bool = False

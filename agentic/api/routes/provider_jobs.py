@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from ninja import Query
@@ -9,17 +9,15 @@ from agentic.api.edge import ApiRequest
 from agentic.api.paging import Page, PageQuery, matching, page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Shape
-from agentic.provider_jobs.models import ProviderJob
+from agentic.provider_jobs.models import ProviderJob, Status
 
 router = api_router("provider jobs")
-
-JobStatus = Literal["pending", "succeeded", "failed"]
 
 
 class JobQuery(PageQuery):
     run_id: UUID | None = None
     provider: str | None = None
-    status: JobStatus | None = None
+    status: Status | None = None
 
 
 class JobRow(Shape):
@@ -27,7 +25,7 @@ class JobRow(Shape):
     run_id: UUID
     provider: str
     external_id: str
-    status: JobStatus
+    status: Status
     error: str | None
     usage_id: UUID | None
     created_at: datetime

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -13,12 +13,9 @@ from agentic.api.paging import Page, PageQuery, matching, page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Edit, Editable, Input, Shape
 from agentic.triggers import authoring
-from agentic.triggers.models import Firing, InputBuilder, Outcome, Trigger
+from agentic.triggers.models import Firing, InputBuilder, Kind, Outcome, Trigger
 
 router = api_router("triggers")
-
-# Spelled out, because OpenAPI would take all enums named Kind for one schema.
-TriggerKind = Literal["event", "schedule"]
 
 
 class TriggerQuery(PageQuery):
@@ -27,7 +24,7 @@ class TriggerQuery(PageQuery):
 
 class NewTrigger(Input):
     name: str
-    kind: TriggerKind
+    kind: Kind
     event_type: str | None = Field(None, description="Null for a schedule.")
     conditions: dict[str, Any] | None = None
     cron: str | None = Field(None, description="Five fields. Null for an event trigger.")
@@ -42,7 +39,7 @@ class TriggerEdit(Edit, NewTrigger):
     """A field that is left out keeps its value. `kind` cannot change."""
 
     name: str = ""
-    kind: TriggerKind = "event"
+    kind: Kind = Kind.EVENT
     target_definition_id: UUID = UUID(int=0)
 
 
@@ -59,7 +56,7 @@ class TriggerRow(Editable, NewTrigger):
 
     @model_validator(mode="after")
     def _only_what_its_kind_has(self) -> "TriggerRow":
-        if self.kind == "schedule":
+        if self.kind == Kind.SCHEDULE:
             self.event_type = None
         else:
             self.cron = None

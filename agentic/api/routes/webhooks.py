@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -18,8 +18,6 @@ from agentic.triggers import webhooks
 
 router = api_router("webhooks")
 
-WebhookKind = Literal["signed", "form"]
-
 
 class ChosenSecret(Input):
     secret: str | None = Field(None, description="For a sender that chooses the signing secret itself: `whsec_…`.")
@@ -27,7 +25,7 @@ class ChosenSecret(Input):
 
 class NewWebhook(ChosenSecret):
     name: str
-    kind: WebhookKind
+    kind: Webhook.Kind
     event_type: str
 
 
@@ -41,7 +39,7 @@ _AT_ONCE = Rotation()
 class WebhookRow(Shape):
     id: UUID
     name: str
-    kind: WebhookKind
+    kind: Webhook.Kind
     event_type: str
     enabled: bool
     previous_secret_expires_at: datetime | None

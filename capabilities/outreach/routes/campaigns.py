@@ -12,10 +12,9 @@ from agentic.api.routers import api_router
 from agentic.api.shapes import Input, Shape
 from capabilities.outreach import campaigns
 from capabilities.outreach.models import MOST_LIVE, Campaign, Stop
+from capabilities.outreach.models import Status as CampaignStatus
 
 router = api_router("outreach")
-
-CampaignStatus = Literal["draft", "active", "paused", "archived"]
 
 
 class CampaignQuery(OffsetQuery):

@@ -13,17 +13,15 @@ from agentic.api.offset_paging import OffsetPage, OffsetQuery, offset_page
 from agentic.api.routers import api_router
 from agentic.api.shapes import Input, Items, Shape
 from capabilities.outreach import enrollments
-from capabilities.outreach.models import Campaign, Draft, Ending, Enrollment, PersonKind
+from capabilities.outreach.models import Campaign, Draft, Ending, Enrollment, PersonKind, State
 from capabilities.outreach.timeline import timeline
 
 router = api_router("outreach")
 
-EnrollmentState = Literal["active", "awaiting_approval", "needs_contact_data", "ended"]
-
 
 class EnrollmentQuery(OffsetQuery):
     limit: int = Field(100, ge=1, le=200)
-    state: EnrollmentState | None = None
+    state: State | None = None
     search: str = Field("", max_length=100, description="Part of the name or the address.")
 
 
@@ -49,7 +47,7 @@ class EnrollmentRow(Shape, NewEnrollment):
     campaign_id: UUID
     person_name: str
     email: str | None
-    state: EnrollmentState
+    state: State
     ended_reason: Ending | None
     problem: str = Field(description="Why it has stopped until someone calls `evaluate`. Empty if it has not.")
     next_due_at: datetime | None
