@@ -1,7 +1,12 @@
 from capabilities.companies.schemas import CompanyEnrich, CompanyResult, CompanySearch
-from capabilities.vendors.workflow_parts import closing_an_enrichment, inputs, read, research_capability, step
-
-_SEARCH = inputs(CompanySearch, *CompanySearch.model_fields)
+from capabilities.vendors.workflow_parts import (
+    closing_an_enrichment,
+    inputs,
+    read,
+    research_capability,
+    searching,
+    step,
+)
 
 search = research_capability(
     "company.search",
@@ -10,13 +15,7 @@ search = research_capability(
     CompanySearch,
     CompanyResult,
     ["exa", "parallel"],
-    [
-        step("gather", "company.gather", **_SEARCH),
-        step("discover", "company.discover", **_SEARCH),
-        step(
-            "shortlist", "company.shortlist", search=read("input"), found=[read("steps.gather"), read("steps.discover")]
-        ),
-    ],
+    searching("company", CompanySearch),
 )
 
 enrich = research_capability(

@@ -1,7 +1,12 @@
 from capabilities.people.schemas import PeopleEnrich, PeopleResult, PeopleSearch
-from capabilities.vendors.workflow_parts import closing_an_enrichment, inputs, read, research_capability, step
-
-_SEARCH = inputs(PeopleSearch, *PeopleSearch.model_fields)
+from capabilities.vendors.workflow_parts import (
+    closing_an_enrichment,
+    inputs,
+    read,
+    research_capability,
+    searching,
+    step,
+)
 
 search = research_capability(
     "people.search",
@@ -10,13 +15,7 @@ search = research_capability(
     PeopleSearch,
     PeopleResult,
     ["exa", "parallel"],
-    [
-        step("gather", "people.gather", **_SEARCH),
-        step("discover", "people.discover", **_SEARCH),
-        step(
-            "shortlist", "people.shortlist", search=read("input"), found=[read("steps.gather"), read("steps.discover")]
-        ),
-    ],
+    searching("people", PeopleSearch),
 )
 
 enrich = research_capability(

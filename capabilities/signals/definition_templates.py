@@ -1,14 +1,12 @@
-from functools import partial
 from typing import Any
 
-from agentic.definitions.declared import Template, capability, template
+from agentic.definitions.declared import Template
 from agentic.tools import Arguments
 from capabilities.companies import definition_templates as companies
 from capabilities.intelligence.given import MOST_COMPANIES, MOST_PEOPLE
 from capabilities.people import definition_templates as people
 from capabilities.signals.schemas import PEOPLE_SIGNALS, SIGNALS_SEARCH, PeopleSignals, ProspectsFound, SignalsSearch
-from capabilities.vendors.access import standing
-from capabilities.vendors.workflow_parts import read, step
+from capabilities.vendors.workflow_parts import input_is, read, research_capability, step, when
 
 _BRIEF = read("steps.plan.brief")
 _WISH = {name: read(f"steps.plan.brief.{name}") for name in ("signal_types", "within_days")}
@@ -18,13 +16,12 @@ def _child(node_id: str, workflow: Template, **given: Any) -> dict[str, Any]:
     return {"type": "subworkflow", "id": node_id, "definition_id": workflow.id, "input": given}
 
 
-def _when(node_id: str, condition: dict[str, Any], then: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "branch", "id": node_id, "cases": [{"when": condition, "then": then}]}
-
-
 def _finding_emails(whose: str) -> dict[str, Any]:
-    asked = [{"op": "exists", "path": "input.find_emails"}, {"op": "eq", "path": "input.find_emails", "value": True}]
-    return _when("if_emails", {"all": asked}, _child("find_emails", people.enrich, people=read(whose), preset="deep"))
+    return when(
+        "if_emails",
+        input_is("find_emails", True),
+        _child("find_emails", people.enrich, people=read(whose), preset="deep"),
+    )
 
 
 def _coverage(*nodes: str) -> list[Any]:
@@ -39,17 +36,8 @@ def _listed(run_input: Any, output: Any) -> dict[str, Any]:
 
 
 def _offer(key: str, name: str, summary: str, takes: type[Arguments], *steps: dict[str, Any]) -> None:
-    workflow = template(
-        key,
-        "workflow",
-        name,
-        summary,
-        input_schema=takes.model_json_schema(),
-        output_schema=ProspectsFound.model_json_schema(),
-        root={"type": "sequence", "id": "main", "steps": list(steps)},
-        output={field: read(f"steps.save.{field}") for field in ProspectsFound.model_fields},
-    )
-    capability(workflow, listed=_listed, sources=partial(standing, "exa", "parallel", "firecrawl"))
+    vendors = ["exa", "parallel", "firecrawl"]
+    research_capability(key, name, summary, takes, ProspectsFound, vendors, list(steps), listed=_listed)
 
 
 _offer(
@@ -95,7 +83,7 @@ _offer(
     "Finds people who have recent signals of their own, such as a new job, as prospects to review.",
     PeopleSignals,
     step("plan", "prospects.plan_people", search=read("input")),
-    _when(
+    when(
         "unless_given",
         {"not": {"op": "exists", "path": "input.people.0"}},
         _child(
