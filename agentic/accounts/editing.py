@@ -1,4 +1,4 @@
-"""What every edit of a tenant's row goes through: the write token, and field validation."""
+"""What every edit of a tenant's row goes through: locks, the write token, and field validation."""
 
 from datetime import UTC
 from typing import Any
@@ -7,13 +7,20 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import IntegrityError, models, transaction
 
 from agentic.accounts.models import Member, Organization
+from agentic.accounts.tenancy import current_tenant
 from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
 from agentic.contracts.values import require_storable
+from agentic.db.connection import query
 
 
 def lock_organization(actor: Member) -> None:
     """Have an organization's admins take turns, until the transaction ends. Runs never wait on this."""
     Organization.objects.select_for_update(no_key=True).get(pk=actor.organization_id)
+
+
+def take_turns_at(work: str) -> None:
+    """Have the current tenant's transactions that do this work wait for each other, where no row can be locked."""
+    query("SELECT pg_advisory_xact_lock(hashtextextended(%(key)s, 0))", {"key": f"{work} {current_tenant()}"})
 
 
 def write_token(row: Any) -> str:

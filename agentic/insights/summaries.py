@@ -11,9 +11,9 @@ from django.db.models import Max, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
 
+from agentic.accounts.editing import take_turns_at
 from agentic.accounts.models import Organization
 from agentic.accounts.tenancy import current_tenant, tenant
-from agentic.db.connection import query
 from agentic.insights.models import DaySummary
 from agentic.insights.settling import settled_until
 from agentic.insights.tallies import Cell, Tally, read_cells
@@ -50,7 +50,7 @@ def summarize_organizations() -> None:
 def summarize(until: datetime) -> None:
     """Work the current tenant's unfinished days out afresh."""
     organization_id, oldest = current_tenant(), last_days(DAYS_KEPT)[0]
-    query("SELECT pg_advisory_xact_lock(hashtext(%(key)s))", {"key": f"summary {organization_id}"})
+    take_turns_at("summary")
     DaySummary.objects.filter(day__lt=oldest).delete()
     reached = DaySummary.objects.aggregate(reached=Max("until", default=midnight(oldest)))["reached"]
     if until <= reached:

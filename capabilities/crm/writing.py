@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 from django.db import IntegrityError, transaction
 
+from agentic.accounts.editing import take_turns_at
 from agentic.contracts.identities import company_domain
 from agentic.contracts.refusals import Reason, Refusal
-from agentic.db.connection import query
 from capabilities.crm import records
 from capabilities.crm.authors import Author
 from capabilities.crm.event_types import MEMBER_ADDED
@@ -51,7 +51,7 @@ def named(facts: dict[str, Any]) -> dict[str, Any]:
 def ensure_list(author: Author, name: str) -> RecordList:
     """The oldest list of this name, or a new one. Runs side by side take turns, so that they make only one."""
     name = records.checked(RecordList, {"name": name})["name"]
-    query("SELECT pg_advisory_xact_lock(hashtext(%(key)s))", {"key": f"{author.organization_id} {name.lower()}"})
+    take_turns_at(f"list {name.lower()}")
     known = RecordList.objects.filter(name__iexact=name).order_by("created_at").first()
     return known or records.create(author, RecordList, name=name)
 

@@ -7,8 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from agentic.accounts.tenancy import current_tenant
-from agentic.db.connection import query
+from agentic.accounts.editing import take_turns_at
 from capabilities.intelligence.models import Company, Person, Signal, Subject
 from capabilities.intelligence.names import words
 from capabilities.intelligence.reading import Row
@@ -34,7 +33,7 @@ def take_turn() -> None:
 
     Those transactions are a few statements long, and follow requests that take seconds.
     """
-    query("SELECT pg_advisory_xact_lock(hashtextextended(%(key)s, 0))", {"key": f"intelligence {current_tenant()}"})
+    take_turns_at("intelligence")
 
 
 def matches(model: type[Row], values: dict[str, Any], keys: list[str], known: Row | None) -> list[Row]:
