@@ -30,6 +30,13 @@ def test_a_switch_is_remembered_and_brings_that_seats_role(admin, visitor, secon
     assert switch(visitor, admin).path == "/admin/"
 
 
+def test_the_home_page_logs_the_cli_into_the_organization_that_it_shows(admin, visitor, stranger):
+    with tenant(stranger.organization_id):
+        second_seat = members.seat(stranger.organization, admin.user, "admin")
+    switch(visitor, second_seat)
+    assert f"--supabase-anon-key {second_seat.organization_id} " in visitor.open("/admin/").text
+
+
 def test_a_switch_takes_a_post_and_a_seat_and_stays_on_this_site(admin, visitor, stranger):
     ours = f"/admin/switch/?to={admin.organization_id}"
     assert visitor.client.get(ours).status_code == 405

@@ -13,9 +13,10 @@ _EXAMPLES: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "array"
 
 
 def login_line(member: Member) -> str:
-    """Every URL is given, because the CLI would fill a missing one with its vendor's."""
-    urls = ["--api-url", settings.PUBLIC_URL, "--supabase-url", settings.PUBLIC_URL, "--supabase-anon-key", "any"]
-    return shlex.join(["ac", "login", "--env", "local", *urls, "--email", member.user.email])
+    """Every URL is given, because the CLI would fill a missing one with its vendor's. The key picks the seat."""
+    urls = ["--api-url", settings.PUBLIC_URL, "--supabase-url", settings.PUBLIC_URL]
+    seat = ["--supabase-anon-key", str(member.organization_id), "--email", member.user.email]
+    return shlex.join(["ac", "login", "--env", "local", *urls, *seat])
 
 
 def start_line(published: Definition) -> str:
