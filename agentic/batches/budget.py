@@ -8,7 +8,7 @@ from django.db.models import DecimalField, F, Max, OuterRef, Subquery, Sum, Valu
 from django.db.models.functions import Coalesce, Greatest
 
 from agentic.batches.models import Batch, BatchRow, RowStatus
-from agentic.definitions.catalog import Catalog, Entry
+from agentic.definitions.catalog import Catalog, Entry, tools_in
 from agentic.definitions.models import Definition, Kind
 from agentic.observability.models import Usage
 from agentic.runs.models import Run
@@ -72,5 +72,5 @@ class Budget:
 
 def _can_spend(root: Entry) -> bool:
     entries = Catalog(root).reachable_from(root.id)
-    tools = (TOOLS.get(name) for entry in entries for _, name in entry.config.tools())
+    tools = map(TOOLS.get, tools_in(entries))
     return any(entry.kind == Kind.AGENT for entry in entries) or any(tool and tool.paid for tool in tools)

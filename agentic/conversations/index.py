@@ -15,7 +15,7 @@ from agentic.contracts.schemas import Schema, properties_of
 from agentic.contracts.values import encode
 from agentic.db.connection import query
 from agentic.definitions.capabilities import contract_issues
-from agentic.definitions.catalog import Catalog, Entry
+from agentic.definitions.catalog import Catalog, Entry, tools_in
 from agentic.definitions.declared import OFFERED, TEMPLATES
 from agentic.definitions.models import Definition, Kind, State
 from agentic.policy.principal import RUN_START, has_right
@@ -129,7 +129,7 @@ def _index(organization_id: UUID, role: str, stamp: tuple[Any, ...]) -> Index:
 def _candidate(tree: list[Entry], summary: str | None) -> Iterator[Candidate]:
     own = tree[0]
     if all(entry.active for entry in tree) and not any(contract_issues(own)):
-        tools = sorted({name for entry in tree if entry.kind != Kind.SKILL for _, name in entry.config.tools()})
+        tools = sorted(tools_in(tree))
         schema = own.config.input_schema
         steps = f"Uses {', '.join([*(entry.name for entry in tree[1:]), *tools]) or 'no tool'}."
         summary = summary or (schema or {}).get("description") or own.source.get("instructions") or steps

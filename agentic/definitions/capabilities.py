@@ -9,7 +9,7 @@ from uuid import UUID
 from agentic.accounts.models import Member
 from agentic.accounts.tenancy import current_tenant
 from agentic.contracts.refusals import Issue, Reason, Refusal
-from agentic.definitions.catalog import Catalog, Entry
+from agentic.definitions.catalog import Catalog, Entry, tools_in
 from agentic.definitions.declared import CAPABILITIES, Capability
 from agentic.definitions.models import Definition
 from agentic.definitions.workflow.rewriting import rewrite_children, with_key
@@ -66,7 +66,7 @@ def _binding(actor: Member, capability: Capability, definition_id: UUID, catalog
     if definition_id not in catalog:
         return Binding(capability, definition_id, [RUN_START], Unavailable.NOT_INSTALLED)
     tree = catalog.reachable_from(definition_id)
-    scopes = [RUN_START, *sorted({name for entry in tree if entry.kind != "skill" for _, name in entry.config.tools()})]
+    scopes = [RUN_START, *sorted(tools_in(tree))]
     faults = {
         Unavailable.INACTIVE_EXECUTOR: not all(entry.active for entry in tree),
         Unavailable.INVALID_BINDING: any(contract_issues(tree[0])),

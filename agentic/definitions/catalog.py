@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -10,7 +11,7 @@ from agentic.contracts.values import encode
 from agentic.db.connection import query
 from agentic.db.rows import columns_of, loaded
 from agentic.definitions.configs import parse
-from agentic.definitions.models import Definition, State
+from agentic.definitions.models import Definition, Kind, State
 
 
 @dataclass(frozen=True)
@@ -75,3 +76,8 @@ class Catalog(dict[UUID, Entry]):
                     found[target] = self[target]
                     queue.append(target)
         return list(found.values())
+
+
+def tools_in(tree: Iterable[Entry]) -> list[str]:
+    """Every tool that these can call, in the order in which they name them. A skill grants none."""
+    return list(dict.fromkeys(name for entry in tree if entry.kind != Kind.SKILL for _, name in entry.config.tools()))

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from agentic.contracts.limits import SNAPSHOT_BYTES
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import encode
-from agentic.definitions.catalog import Catalog, Entry
+from agentic.definitions.catalog import Catalog, Entry, tools_in
 from agentic.definitions.configs import AgentConfig, parse
 from agentic.definitions.declared import CAPABILITIES
 from agentic.definitions.models import Kind
@@ -52,9 +52,9 @@ class Snapshot(BaseModel):
     @classmethod
     def freeze(cls, catalog: Catalog, root_id: UUID) -> Self:
         entries = catalog.reachable_from(root_id)
-        # A skill's text is frozen inside its agent's prompt, and it grants no tool.
+        # A skill's text is frozen inside its agent's prompt.
         runnable = [entry for entry in entries if entry.kind != Kind.SKILL]
-        names = dict.fromkeys(name for entry in runnable for _, name in entry.config.tools())
+        names = tools_in(entries)
         faults = [f"the tool {name} is not installed" for name in names if name not in TOOLS] + [
             f"a definition that “{entry.name}” refers to is not active"
             for entry in entries

@@ -6,8 +6,7 @@ from agentic.contracts.bindings import Reference, scan
 from agentic.contracts.conditions import Condition, condition_issues
 from agentic.contracts.refusals import Issue, describe
 from agentic.contracts.schemas import template_violations, violations
-from agentic.definitions.catalog import Catalog, Entry
-from agentic.definitions.models import Kind as DefinitionKind
+from agentic.definitions.catalog import Catalog, Entry, tools_in
 from agentic.events.types import PLATFORM_TYPES, WEBHOOK_PREFIX, check_event_type, is_reserved
 from agentic.triggers.cron import schedule_issues, zone_issues
 from agentic.triggers.event_types import SCHEDULE_FIRED
@@ -18,8 +17,7 @@ EVENT_FIELDS = ("id", "type", "created_at")
 
 def tools_of(target: Entry) -> list[str]:
     """Every tool that the target, or anything that it starts, can call."""
-    entries = (entry for entry in Catalog(target).values() if entry.kind != DefinitionKind.SKILL)
-    return sorted({name for entry in entries for _, name in entry.config.tools()})
+    return sorted(tools_in(Catalog(target).values()))
 
 
 def target_warnings(target: Entry) -> Iterator[Issue]:
