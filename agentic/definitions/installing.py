@@ -34,11 +34,11 @@ def install_capabilities() -> None:
 
 
 def update_installed() -> None:
-    """A release's part: give the tenant any new capability, and the new form of each copy that it has left alone."""
-    install_capabilities()
-    for definition in Definition.objects.filter(platform_managed=True):
+    """A release's part: give the tenant the new form of each copy that it has left alone, and any new capability."""
+    for definition in Definition.objects.filter(platform_managed=True).only("source_definition_id"):
         if template := template_of(definition):
             _install(template)
+    install_capabilities()
 
 
 @transaction.atomic
