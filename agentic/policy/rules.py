@@ -1,11 +1,10 @@
 """Admins' changes to rules. Each applies from the next checkpoint of every run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from django.apps import apps
 from django.db import transaction
 
 from agentic.accounts.audit import audit
@@ -23,6 +22,8 @@ from agentic.policy.principal import RUN_START
 from agentic.tools.registry import TOOLS, advice_if_remote
 
 SENDS: Condition = {"op": "eq", "path": "effect", "value": "send"}
+# Layers above this one check the fields that name their rows.
+MORE_CHECKS: list[Callable[[dict[str, Any]], Iterable[Issue]]] = []
 
 
 def known_actions() -> list[str]:
@@ -92,15 +93,8 @@ def _issues(rule: Rule, fields: dict[str, Any]) -> Iterator[Issue]:
         yield from condition_issues(rule.conditions, "conditions", partial(_leaf_issues, rule.action))
     if rule.approval_ttl_seconds is not None and rule.decision != Decision.REQUIRE_APPROVAL:
         yield Issue("invalid_value", "approval_ttl_seconds", "Only a rule that requires approval takes this.")
-    definitions = apps.get_model("definitions", "Definition").objects  # That layer sits above this one.
-    named = {
-        "definition_id": [fields.get("definition_id")],
-        "except_definition_ids": fields.get("except_definition_ids"),
-    }
-    for name, ids in named.items():
-        wanted = set(filter(None, ids or ()))
-        if wanted and definitions.filter(pk__in=wanted).count() != len(wanted):
-            yield Issue("unknown_definition", name, "There is no such definition.")
+    for check in MORE_CHECKS:
+        yield from check(fields)
 
 
 def _leaf_issues(pattern: str, leaf: Condition, at: str) -> Iterator[Issue]:
