@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from django.core.management import CommandError
 from django.db import connection
 
 from agencycore import postgres
@@ -24,7 +25,7 @@ def back_up(path: Path) -> None:
 
 def restore(path: Path) -> None:
     if connection.introspection.table_names():
-        raise postgres.PostgresError("This database is not empty. Restore into a new one")
+        raise CommandError("This database is not empty. Restore into a new one.")
     with TemporaryDirectory() as folder:
         script = Path(folder, "restore.sql")
         _run("pg_restore", "--no-owner", "--no-privileges", "--no-comments", f"--file={script}", str(path.absolute()))
@@ -39,7 +40,7 @@ def _run(program: str, *arguments: str) -> None:
     command = [own or postgres.programs_dir(data_dir()) / program, *arguments]
     done = subprocess.run(command, env={**os.environ, **_credentials()}, capture_output=True, text=True)
     if done.returncode:
-        raise postgres.PostgresError(done.stderr.strip())
+        raise CommandError(done.stderr.strip())
 
 
 def _credentials() -> dict[str, str]:

@@ -46,6 +46,11 @@ def require_fit_to_serve() -> None:
             raise ImproperlyConfigured(finding.text)
 
 
+def require_fit_to_migrate() -> None:
+    for finding in _database_server():
+        raise ImproperlyConfigured(finding.text)
+
+
 def diagnose() -> dict[str, list[Finding]]:
     database = list(_database())
     return {
@@ -79,6 +84,13 @@ def stored_secrets() -> Iterator[Finding]:
 
 
 def _database() -> Iterator[Finding]:
+    if faults := list(_database_server()):
+        yield from faults
+    elif has_pending_migrations():
+        yield Finding("The database schema is behind this version. Run the release command.", fatal=True)
+
+
+def _database_server() -> Iterator[Finding]:
     try:  # Not through the pool, which would retry for half a minute and then hide the cause.
         with connect(**{**connection.get_connection_params(), "connect_timeout": PATIENCE_SECONDS}) as probe:
             version = probe.info.server_version // 10_000
@@ -94,8 +106,6 @@ def _database() -> Iterator[Finding]:
     elif [int(part) for part in re.findall(r"\d+", extensions.get("vector", ""))] < OLDEST_PGVECTOR:
         how = "run CREATE EXTENSION vector, or ALTER EXTENSION vector UPDATE, as a superuser."
         yield Finding(f"PostgreSQL lacks pgvector 0.8 or later. Install it, and {how}", fatal=True)
-    elif has_pending_migrations():
-        yield Finding("The database schema is behind this version. Run the release command.", fatal=True)
 
 
 def _model() -> Iterator[Finding]:

@@ -63,7 +63,13 @@ def test_doctor_says_what_to_mend(db, smtp, settings):
 
 
 @pytest.mark.parametrize(
-    ("name", "says"), [("web", "Set SECRET_KEY"), ("worker", "Set SECRET_KEY"), ("doctor", "Check DATABASE_URL")]
+    ("name", "says"),
+    [
+        ("web", "Set SECRET_KEY"),
+        ("worker", "Set SECRET_KEY"),
+        ("doctor", "Check DATABASE_URL"),
+        ("release", "Check DATABASE_URL"),
+    ],
 )
 def test_a_deployment_with_no_key_or_database_says_so_and_stops(tmp_path, name, says):
     environment = unconfigured(tmp_path, DATABASE_URL=f"postgresql://nobody@127.0.0.1:{free_port()}/none")
