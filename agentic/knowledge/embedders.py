@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -35,6 +36,7 @@ def embed(model: str, texts: list[str], *, bill_to: UUID, is_query: bool = False
 @cache
 def _local_model(name: str) -> Any:
     os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+    _log_downloads_as_we_do()
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
@@ -47,3 +49,16 @@ def _local_model(name: str) -> Any:
     except Exception as error:
         logger.exception("The embedding model %s could not be loaded", name)
         raise CannotEmbed(f"The embedding model {name} could not be downloaded or loaded. The log has why.") from error
+
+
+def _log_downloads_as_we_do() -> None:
+    """These libraries would write progress bars and lines of their own form among the JSON on standard error."""
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    warnings.filterwarnings("ignore", "Cannot enable progress bars")
+    import loguru
+    from huggingface_hub.utils import logging as hub_logging
+
+    hub_logging.get_logger().handlers.clear()
+    hub_logging.enable_propagation()
+    loguru.logger.remove()
+    loguru.logger.add(lambda line: logger.log(line.record["level"].no, line.record["message"]))

@@ -84,6 +84,7 @@ class RunExecutor:
                 _leave(run, Status.WAITING if outcome.on else Status.RUNNING, outcome)
             else:
                 run_manager.end(run, outcome)
+            logger.info("Segment %d of %s ended: %s", run.segment, run.definition_name, type(outcome).__name__)
         except LeaseLost:
             raise
         except (Draining, JournalMoved):

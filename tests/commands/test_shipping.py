@@ -97,6 +97,7 @@ def test_a_deployment_is_backed_up_and_restored_and_sends_only_once_released(pro
             assert [process.stop() for process in processes] == [0, 0]
             logged = [json.loads(line) for line in processes[1].output.splitlines() if "Worker ready" not in line]
             assert {"level", "logger", "message", "timestamp"} <= logged[0].keys()
+            assert run_id in [line.get("run_id") for line in logged]
 
             assert run_id in run(second, "restore", "acme.dump")
             serve(second)
