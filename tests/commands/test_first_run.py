@@ -14,12 +14,18 @@ from tests.support.mail_server import MailServer
 from tests.support.processes import ENGINES, Process, manage, unconfigured
 
 
+@pytest.fixture(scope="module")
+def homes(tmp_path_factory):
+    """Holds a data directory for each engine. Tests share it, since migrating a new one is most of their time."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.mark.parametrize("engine", ENGINES)
-def test_publish_start_kill_approve_and_read_the_bill(tmp_path, engine):
+def test_publish_start_kill_approve_and_read_the_bill(tmp_path, homes, engine):
     port = free_port()
     url, ac = f"http://127.0.0.1:{port}", Cli(tmp_path, f"http://127.0.0.1:{port}")
     with MailServer() as smtp:
-        environment = unconfigured(tmp_path, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}")
+        environment = unconfigured(homes / engine, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}")
         dev = Process(
             manage("dev", f"--port={port}", f"--engine={engine}", "--no-worker"), environment, tmp_path / "dev"
         )
@@ -54,17 +60,17 @@ def test_publish_start_kill_approve_and_read_the_bill(tmp_path, engine):
             statuses = worker.stop(), dev.stop()
 
     assert statuses == (0, 0)
-    assert not (tmp_path / "data/postgres/cluster/postmaster.pid").exists()
+    assert not (homes / engine / "data/postgres/cluster/postmaster.pid").exists()
     with pytest.raises(ConnectionRefusedError):
         socket.create_connection(("127.0.0.1", port))
 
 
-def test_a_dev_that_is_killed_leaves_no_worker_and_a_deployment_takes_none_of_its_settings(tmp_path):
-    environment = unconfigured(tmp_path)
+def test_a_dev_that_is_killed_leaves_no_worker_and_a_deployment_takes_none_of_its_settings(tmp_path, homes):
+    environment = unconfigured(home := homes / "embedded")
     dev = Process(manage("dev", f"--port={free_port()}"), environment, tmp_path / "dev").start("Worker ready")
     dev.stop(signal.SIGKILL)
     assert "Mail: the outbox" in dev.output
-    eventually(lambda: not (tmp_path / "data/postgres/cluster/postmaster.pid").exists())  # The last one out stops it.
+    eventually(lambda: not (home / "data/postgres/cluster/postmaster.pid").exists())  # The last one out stops it.
 
     keys = dict.fromkeys(["SECRET_KEY", "AGENCYCORE_ENCRYPTION_KEYS"], "k" * 32)
     worker = Process(manage("worker"), environment | keys, tmp_path / "worker").start("Worker ready")
