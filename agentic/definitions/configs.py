@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field
 from agentic.contracts.context_policy import ContextPolicy
 from agentic.contracts.schemas import Schema
 from agentic.definitions.models import Kind
+from agentic.definitions.nodes import ChildNode, Node, Placed, ToolNode, place
 from agentic.definitions.parts import Id, Part, Text
-from agentic.definitions.workflow.nodes import ChildNode, Node, Placed, ToolNode, place
 
 PROVIDERS = {
     "openai": "Set OPENAI_API_KEY, or OPENAI_BASE_URL for a compatible server.",

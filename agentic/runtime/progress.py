@@ -7,8 +7,8 @@ from agentic.approvals.models import Approval
 from agentic.contracts.outcomes import Failed, Succeeded
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.definitions.models import Kind
+from agentic.definitions.nodes import ParallelNode, Placed, SequenceNode
 from agentic.definitions.snapshot import Snapshot
-from agentic.definitions.workflow.nodes import ParallelNode, Placed, SequenceNode
 from agentic.idempotency.models import Claim, State
 from agentic.observability.models import Span
 from agentic.runs.models import Run, Status

@@ -14,7 +14,7 @@ from agentic.contracts.schemas import Paths, Schema, allows_path, declared_paths
 from agentic.definitions.catalog import Catalog, Entry
 from agentic.definitions.configs import WorkflowConfig
 from agentic.definitions.models import Kind
-from agentic.definitions.workflow.nodes import (
+from agentic.definitions.nodes import (
     ApprovalNode,
     BranchNode,
     ChildNode,

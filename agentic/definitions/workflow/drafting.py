@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from agentic.contracts.bindings import repoint
 from agentic.contracts.conditions import condition_issues, leaves
 from agentic.contracts.refusals import Issue, Reason, Refusal, issues_of
+from agentic.definitions import nodes
 from agentic.definitions.configs import WorkflowConfig
-from agentic.definitions.workflow import nodes
 
 Raw = dict[str, Any]
 

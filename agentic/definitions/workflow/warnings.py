@@ -6,7 +6,7 @@ from agentic.contracts.bindings import FROM
 from agentic.contracts.conditions import leaves
 from agentic.contracts.refusals import Issue
 from agentic.definitions.configs import WorkflowConfig
-from agentic.definitions.workflow.nodes import ApprovalNode, BranchNode, WaitNode
+from agentic.definitions.nodes import ApprovalNode, BranchNode, WaitNode
 from agentic.events.sources import why_never_produced
 
 

@@ -6,7 +6,7 @@ from agentic.contracts.limits import ARGUMENTS_BYTES
 from agentic.contracts.outcomes import Blocked, ExecutionOutcome, Failed, Succeeded
 from agentic.contracts.redaction import redact
 from agentic.contracts.values import encode
-from agentic.definitions.workflow.nodes import ApprovalNode
+from agentic.definitions.nodes import ApprovalNode
 from agentic.runtime import gate
 from agentic.runtime.workflow.steps import NodeFailure, Steps
 

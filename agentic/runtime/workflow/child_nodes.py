@@ -2,7 +2,7 @@ from django.db import transaction
 
 from agentic.contracts.outcomes import Blocked, ExecutionOutcome, Failed, Succeeded
 from agentic.contracts.refusals import Refusal
-from agentic.definitions.workflow.nodes import ChildNode
+from agentic.definitions.nodes import ChildNode
 from agentic.lifecycle import run_manager
 from agentic.policy.principal import RUN_START
 from agentic.runs.models import Run, Status

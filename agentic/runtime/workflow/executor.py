@@ -10,7 +10,7 @@ from agentic.contracts.paths import MissingValue
 from agentic.contracts.refusals import describe
 from agentic.contracts.schemas import violations
 from agentic.definitions.configs import WorkflowConfig
-from agentic.definitions.workflow.nodes import ApprovalNode, BranchNode, ChildNode, Node, ToolNode, WaitNode
+from agentic.definitions.nodes import ApprovalNode, BranchNode, ChildNode, Node, ToolNode, WaitNode
 from agentic.runs import lease
 from agentic.runtime.segment import Segment
 from agentic.runtime.tools.calls import ToolCall

@@ -6,7 +6,7 @@ from typing import Any
 
 from agentic.contracts.outcomes import Failed, Succeeded
 from agentic.contracts.payloads import DROPPED
-from agentic.definitions.workflow.nodes import (
+from agentic.definitions.nodes import (
     ApprovalNode,
     BranchNode,
     Node,

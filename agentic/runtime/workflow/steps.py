@@ -10,7 +10,7 @@ from agentic.contracts.limits import RUN_RESULT_BYTES
 from agentic.contracts.outcomes import Failed, Succeeded
 from agentic.contracts.paths import MissingValue
 from agentic.contracts.payloads import fit
-from agentic.definitions.workflow.nodes import Node
+from agentic.definitions.nodes import Node
 from agentic.idempotency.models import State
 from agentic.observability.models import Span
 from agentic.observability.spans import SpanRecord

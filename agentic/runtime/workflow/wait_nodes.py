@@ -6,7 +6,7 @@ from django.utils import timezone
 from agentic.contracts.limits import RUN_RESULT_BYTES
 from agentic.contracts.outcomes import Blocked, ExecutionOutcome, Failed, Succeeded, WaitingOn
 from agentic.contracts.payloads import fit
-from agentic.definitions.workflow.nodes import WaitNode
+from agentic.definitions.nodes import WaitNode
 from agentic.definitions.workflow.timing import wake_time
 from agentic.events.matching import correlation_fault
 from agentic.events.models import Wait
