@@ -1,6 +1,5 @@
 """The one door into execution."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
@@ -13,10 +12,9 @@ from agentic.accounts.audit import audit
 from agentic.accounts.editing import lock_organization
 from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
-from agentic.contracts.keys import require_key
+from agentic.contracts.keys import fingerprint, require_key
 from agentic.contracts.refusals import Reason, Refusal, refuse_issues
 from agentic.contracts.schemas import violations
-from agentic.contracts.values import encode
 from agentic.db.fields import new_id
 from agentic.definitions.capabilities import binding
 from agentic.definitions.catalog import Catalog, Entry, find_definition
@@ -42,7 +40,7 @@ def start(command: StartRunCommand) -> StartRunResult:
     command.actor.require(Role.MEMBER, "start runs")
     require_key(command.idempotency_key)
     require_input(command.input)
-    request_hash = hashlib.sha256(encode([command.definition_id, command.input], sort_keys=True)).hexdigest()
+    request_hash = fingerprint([command.definition_id, command.input])
     try:
         return StartRunResult("started", _insert(command, request_hash))
     except (Refusal, IntegrityError):
