@@ -17,6 +17,7 @@ from tests.support.leftovers import leave_nothing_due
 from tests.support.live_server import live_url  # noqa: F401
 from tests.support.mail_server import MailServer
 from tests.support.mailboxes import imap_post, imap_server, nylas_post, post  # noqa: F401
+from tests.support.offline import offline  # noqa: F401
 from tests.support.tools import declare  # noqa: F401
 from tests.support.vendors import vendor_server, vendors  # noqa: F401
 

@@ -6,15 +6,15 @@ from tests.support import factories
 # A conversation's own page opens to nobody but its person, whatever their role.
 FOR_MEMBERS = {"chat", "conversation_send", "conversation_delete", "slack", "slack_unlink"}
 
-ROUTES = {"GET /conversations": ("member", None), "POST /conversations": ("member", {"title": "New"})}
-OTHER_ROUTES = {
-    "DELETE /conversations/{}",
-    "GET /conversations/{}/messages",
-    "POST /conversations/{}/messages",
-    "GET /conversations/{}/stream",
-    "POST /slack/{}/events",
-    "POST /slack/{}/actions",
+ROUTES = {
+    "GET /conversations": ("member", None),
+    "POST /conversations": ("member", {"title": "New"}),
+    "DELETE /conversations/{conversation}": ("owner", None),
+    "GET /conversations/{conversation}/messages": ("owner", None),
+    "POST /conversations/{conversation}/messages": ("owner", {"text": "Hello"}),
+    "GET /conversations/{conversation}/stream": ("owner", None),
 }
+OPEN_ROUTES = {"POST /slack/{organization}/events": 401, "POST /slack/{organization}/actions": 401}
 
 
 def owned(admin):

@@ -84,17 +84,15 @@ ROUTES = {
     "GET /provider-jobs": ("viewer", None),
     "GET /provider-jobs/{job}": ("viewer", None),
     "GET /usage": ("viewer", None),
+    "GET /whoami": ("viewer", None),
 }
-OTHER_ROUTES = {
-    "GET /capabilities",
-    "GET /capabilities/{}",
-    "POST /capabilities/{}/runs",
-    "POST /definitions/{}/restore",
-    "POST /auth/v1/token",
-    "GET /whoami",
-    "GET /health",
-    "POST /hooks/{}",
-    "POST /hooks/{}/{}",
+OPEN_ROUTES = {
+    "GET /health": 200,
+    "GET /docs": 200,
+    "GET /openapi.json": 200,
+    "POST /auth/v1/token": 422,
+    "POST /hooks/{webhook}": 401,
+    "POST /hooks/{webhook}/{guess}": 404,
 }
 
 

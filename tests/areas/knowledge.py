@@ -1,5 +1,6 @@
 from agentic.knowledge.models import Document, Passage
 from agentic.memory.memories import NewMemory, remember
+from tests.areas import FILE
 
 ROUTES = {
     "GET /knowledge/documents": ("viewer", None),
@@ -13,8 +14,9 @@ ROUTES = {
     "POST /memories": ("member", {"text": "Prefers short answers."}),
     "GET /memories/{memory}": ("viewer", None),
     "DELETE /memories/{memory}": ("admin", None),
+    "POST /knowledge/upload": ("admin", FILE),
+    "POST /knowledge/documents/{file}/upload": ("admin", FILE),
 }
-OTHER_ROUTES = {"POST /knowledge/upload", "POST /knowledge/documents/{}/upload"}
 FOR_VIEWERS = {"knowledge", "knowledge_search", "document", "passage"} | {
     "memories",
     "memory",
@@ -25,9 +27,9 @@ FOR_MEMBERS = {"memory_add"}
 
 
 def owned(admin):
-    return {
-        name.removesuffix("_id"): str(value) for name, value in _rows(admin, "leave", "http://127.0.0.1/leave").items()
-    }
+    rows = _rows(admin, "leave", "http://127.0.0.1/leave")
+    rows["file_id"] = Document.objects.create(organization=admin.organization, name="leave.csv").id
+    return {name.removesuffix("_id"): str(value) for name, value in rows.items()}
 
 
 def furnish(owner, mark):

@@ -17,10 +17,15 @@ ROUTES = {
     "GET /suppressions": ("viewer", None),
     "POST /suppressions": ("member", {"addresses": ["bob@acme.example"]}),
     "DELETE /suppressions/{suppression}": ("admin", None),
+    "GET /connections/{mailbox}": ("owner", None),
+    "POST /connections/{mailbox}/reconnect": ("owner", None),
+    "POST /connections/{mailbox}/revoke": ("owner", None),
 }
-OTHER_ROUTES = {
-    *("GET /connections/{}", "POST /connections/{}/reconnect", "POST /connections/{}/revoke"),
-    *("GET /unsubscribe/{}", "POST /unsubscribe/{}", "GET /nylas/webhook", "POST /nylas/webhook"),
+OPEN_ROUTES = {
+    "GET /unsubscribe/{guess}": 404,
+    "POST /unsubscribe/{guess}": 404,
+    "GET /nylas/webhook?challenge=1": 200,
+    "POST /nylas/webhook": 401,
 }
 
 

@@ -10,9 +10,15 @@ ROUTES = {
     "DELETE /mcp-servers/{mcp_server}": ("admin", None),
     "POST /mcp-tools/{mcp_tool}/approve": ("admin", {"fingerprint": "{fingerprint}"}),
     "POST /mcp-tools/{mcp_tool}/withdraw": ("admin", None),
+    "POST /mcp-servers": ("admin", {"name": "new", "url": "no address"}),
+    "POST /mcp-servers/{mcp_server}/reconnect": ("admin", {}),
+    "POST /mcp-servers/{mcp_server}/refresh": ("admin", None),
 }
-# They reach a server, so tests/mcp_client has them.
-OTHER_ROUTES = {"POST /mcp-servers", "POST /mcp-servers/{}/reconnect", "POST /mcp-servers/{}/refresh"}
+STOPS_SHORT = {
+    "POST /mcp-servers": "invalid_input",
+    "POST /mcp-servers/{mcp_server}/reconnect": "invalid_input",
+    "POST /mcp-servers/{mcp_server}/refresh": "unavailable",
+}
 
 
 def _tool(admin, mark):

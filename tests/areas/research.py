@@ -1,11 +1,24 @@
 from datetime import date
 
+from agentic.definitions.installing import installed
+from capabilities.companies import definition_templates as companies
 from capabilities.intelligence.findings import Finding, FoundSignal
 from capabilities.intelligence.models import Company, Person
 from capabilities.intelligence.recording import record
 from tests.support.factories import unique
 
 FOR_VIEWERS = {"capabilities", "intel_companies", "intel_company", "intel_people", "intel_person"}
+
+ROUTES = {
+    "GET /capabilities": ("viewer", None),
+    "GET /capabilities/{capability}": ("viewer", None),
+    "POST /capabilities/{capability}/runs": ("member", {"input": {"query": "Banks"}}),
+    "POST /definitions/{installed}/restore": ("admin", None),
+}
+
+
+def owned(admin):
+    return {"installed": str(installed(companies.search).id)}
 
 
 def furnish(owner, mark):

@@ -5,13 +5,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from agentic.batches.batches import BatchPlan, start_batch
 from agentic.batches.models import BatchRow, RowStatus
 from agentic.tables.uploads import store_upload
+from tests.areas import FILE
 from tests.support import factories
 
 FOR_VIEWERS = {"batches", "batch"}
 FOR_MEMBERS = {"batch_add", "batch_cancel", "batch_resume", "batch_retry", "batch_export"}
 
-OTHER_ROUTES = {"POST /tables/upload"}
 ROUTES = {
+    "POST /tables/upload": ("member", FILE),
     "GET /batches": ("viewer", None),
     "POST /batches": (
         "member",

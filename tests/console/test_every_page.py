@@ -3,20 +3,15 @@
 import re
 
 import pytest
-from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from agentic.accounts.tenancy import TenantModel
 from agentic.console import urls  # noqa: F401 (importing it registers the pages)
 from agentic.console.site import site
-from tests.areas import gathered
 from tests.console.visitor import Visitor
 from tests.support import factories
-
-FOR_VIEWERS = gathered("FOR_VIEWERS")
-FOR_MEMBERS = FOR_VIEWERS | gathered("FOR_MEMBERS")
+from tests.tenancy.rows import rows_of
 
 PAGES = [route for route in site.routes if "GET" in route.methods]
 COMMANDS = [route for route in site.routes if route not in PAGES]
@@ -25,12 +20,6 @@ MARKUP = "<img src=x onerror=alert(1)>\"'{{7*7}}"
 
 def address(route, ids):
     return reverse(f"admin:{route.name}", kwargs={name: ids[name] for name in re.findall(r":(\w+)>", route.path)})
-
-
-def stored():
-    """Every row of the current tenant."""
-    models = [model for model in apps.get_models() if issubclass(model, TenantModel)]
-    return {model: list(model.objects.order_by("pk").values()) for model in models}
 
 
 def crawl(visitor):
@@ -43,45 +32,9 @@ def crawl(visitor):
     return pages
 
 
-def test_every_route_needs_a_login(admin, furnish):
-    ids, nobody = furnish(admin, "ours"), Visitor()
-    for route in site.routes:
-        for response in nobody.client.get(address(route, ids)), nobody.post(address(route, ids)):
-            assert response.url.startswith("/admin/login/?next="), route.name
-
-
-@pytest.mark.parametrize(("role", "allowed"), [("viewer", FOR_VIEWERS), ("member", FOR_MEMBERS)])
-def test_a_role_reaches_only_its_own_routes(admin, furnish, role, allowed):
-    ids, visitor = furnish(admin, "ours"), Visitor(factories.member(admin, role))
-    assert {route.name for route in PAGES if visitor.open(address(route, ids)).status == 200} == allowed - {
-        route.name for route in COMMANDS
-    }
-    before = stored()
-    for route in site.routes:
-        if route.name not in allowed and "POST" in route.methods:
-            assert visitor.post(address(route, ids), **ids).status_code == 403, route.name
-    assert stored() == before
-    assert {link: page.status for link, page in crawl(visitor).items() if page.status != 200} == {}
-
-
-def test_another_organization_neither_sees_nor_reaches_anything(admin, stranger, furnish):
-    ids, visitor = furnish(admin, "hush-hush"), Visitor(stranger)
-    before = stored()
-    for route in site.routes:
-        if "POST" in route.methods and ("<uuid:" in route.path or route.name == "token_revoke"):
-            assert visitor.post(address(route, ids), **ids).status_code == 404, route.name
-    for route in PAGES:
-        for query in ("", "?q=hush"):
-            page = visitor.open(address(route, ids) + query)
-            assert page.status == (404 if "<uuid:" in route.path else 200), route.name
-            assert "hush-hush" not in page.html, route.name
-            assert admin.user.email not in page.html, route.name
-    assert stored() == before
-
-
 def test_following_every_link_changes_nothing_and_text_stays_text(admin, visitor, furnish):
     ids = furnish(admin, MARKUP)
-    before = stored()
+    before = rows_of(admin)
     pages = crawl(visitor)
     assert {address(route, ids) for route in PAGES} - pages.keys() == {"/"}
     for link, page in pages.items():
@@ -92,7 +45,7 @@ def test_following_every_link_changes_nothing_and_text_stays_text(admin, visitor
         assert visitor.client.get(link, ids).status_code == 405, link
     for route in PAGES:
         assert visitor.open(f"{address(route, ids)}?decision=approve&publish=&name=x").status in (200, 400)
-    assert stored() == before
+    assert rows_of(admin) == before
     assert visitor.open("/admin/").path == "/admin/"
 
 

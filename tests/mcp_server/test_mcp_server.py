@@ -14,7 +14,6 @@ from django.utils import timezone
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
-from agentic.accounts.tenancy import tenant
 from agentic.accounts.tokens import create_api_token, revoke_token
 from agentic.approvals.decisions import decide
 from agentic.definitions import authoring
@@ -213,23 +212,6 @@ def test_schemas_keep_their_references(admin, client_of, mode):
     call = mcp.begin_call(name, name="Northwind", idempotency_key="one")
     drive(first_run())
     assert call.result().structured_content["output"] == {"name": "Northwind"}
-
-
-def test_a_caller_has_only_what_their_role_and_organization_allow(admin, stranger, client_of, mcp, adder, declare):
-    guarded = make.agent(admin, declare(lambda call: {}, role="admin"))
-    run_id, name = str(make.start(admin, adder, {"name": "A"}).id), mcp.name_of(adder)
-    member, viewer = (client_of(make.member(admin, role)) for role in ("member", "viewer"))
-    with tenant(stranger.organization_id):
-        outsider = client_of(stranger)
-
-    assert (member.tools().keys(), viewer.tools().keys()) == ({"get_run", "cancel_run", name}, {"get_run"})
-    for caller, tool in ((member, mcp.name_of(guarded)), (viewer, name), (outsider, name)):
-        with pytest.RaisesGroup(pytest.RaisesExc(MCPError, match="no such tool"), flatten_subgroups=True):
-            caller.call(tool, name="A")
-    assert error_of(viewer.call("cancel_run", run_id=run_id))["code"] == "forbidden"
-    for tool in ("get_run", "cancel_run"):
-        assert error_of(outsider.call(tool, run_id=run_id))["code"] == "not_found"
-    assert list(Run.objects.values_list("status", flat=True)) == ["queued"]
 
 
 def test_a_revoked_token_stops_even_a_call_that_waits(admin, mcp, adder):
