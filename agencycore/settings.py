@@ -234,7 +234,7 @@ LOGGING = {
         },
     },
     "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": [add_ids]},
+        "stderr": {"class": "agencycore.logs.RedactingHandler", "formatter": _log_format, "filters": [add_ids]},
         "nowhere": {"class": "logging.NullHandler"},
     },
     "root": {"handlers": ["stderr"], "level": env("AGENCYCORE_LOG_LEVEL", default="WARNING").upper()},

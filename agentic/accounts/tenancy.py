@@ -1,6 +1,7 @@
 """Tenant scope. It is entered once, at a request or a job; outside it a query on a tenant's table fails."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
@@ -8,13 +9,16 @@ from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import models
 from django_scopes import ScopedManager, get_scope, scope, scopes_disabled
 
+from agentic.contracts.redaction import tracking_secrets
 from agentic.contracts.refusals import Reason, Refusal
 
 Row = TypeVar("Row", bound=models.Model)
 
 
-def tenant(organization_id: UUID) -> AbstractContextManager[None]:
-    return scope(organization=organization_id, memo={})
+@contextmanager
+def tenant(organization_id: UUID) -> Iterator[None]:
+    with scope(organization=organization_id, memo={}), tracking_secrets(organization_id):
+        yield
 
 
 def current_tenant() -> UUID:

@@ -1,5 +1,6 @@
 """A connection's life: connected, in need of reconnecting, revoked, and at last removed."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 from zoneinfo import available_timezones
@@ -18,6 +19,7 @@ from agentic.connections.lookup import visible_to
 from agentic.connections.models import Connection, Reservation, Status
 from agentic.connections.pacing import wake_deferred
 from agentic.connections.providers import PROVIDERS, Provider, SecretField, offered
+from agentic.contracts.redaction import note_secrets, redact_fault
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import clean, encode, require_storable
 
@@ -43,8 +45,13 @@ def connect(actor: Member, provider_name: str, values: dict[str, Any], time_zone
     provider = may_connect(actor, provider_name)
     require_storable(values, "values")
     time_zone = time_zone and check_time_zone(time_zone)
-    account = provider.verify(values)
     secrets = {name: values.get(name) for name, field in provider.fields.items() if isinstance(field, SecretField)}
+    note_secrets(*secrets.values())
+    try:
+        account = provider.verify(values)
+    except Refusal as refusal:
+        issues = [replace(issue, message=redact_fault(issue.message)) for issue in refusal.issues]
+        raise Refusal(refusal.reason, redact_fault(refusal.message), issues) from None
     details = {name: values.get(name) for name in provider.fields if name not in secrets}
     name = clean(account.display_name) or provider.title
     kind = f"{provider.kind}:{account.slot}" if account.slot else provider.kind
@@ -84,7 +91,8 @@ def _keep_pace(connection: Connection) -> None:
 def mark_needs_reauth(connection: Connection, fault: str) -> None:
     """The provider has refused the credentials that `connection` was read with. Its owner is told, once."""
     as_read = Connection.objects.filter(pk=connection.id, encrypted_secrets=connection.encrypted_secrets)
-    change = {"status": Status.NEEDS_REAUTH, "fault": clean(fault), "updated_at": timezone.now()}
+    fault = redact_fault(fault)
+    change = {"status": Status.NEEDS_REAUTH, "fault": fault, "updated_at": timezone.now()}
     if as_read.filter(status=Status.CONNECTED).update(**change):
         addresses = [connection.owner.email] if connection.owner else admin_addresses()
         page = f"{settings.PUBLIC_URL}/admin/connections/{connection.id}/"

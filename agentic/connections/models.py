@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agentic.accounts.encryption import decrypt
 from agentic.accounts.tenancy import TenantModel
+from agentic.contracts.redaction import note_secrets
 from agentic.db.fields import Document, new_id
 
 
@@ -71,8 +72,10 @@ class Connection(TenantModel):
         return self.status == Status.CONNECTED
 
     def secrets(self) -> dict[str, Any]:
-        """The values of the provider's secret fields. A revoked connection has none."""
-        return orjson.loads(decrypt(self.encrypted_secrets)) if self.encrypted_secrets else {}
+        """The values of the provider's secret fields, which are redacted from now on. A revoked one has none."""
+        secrets = orjson.loads(decrypt(self.encrypted_secrets)) if self.encrypted_secrets else {}
+        note_secrets(*secrets.values())
+        return secrets
 
 
 class Reservation(TenantModel):

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import httpx2
-import orjson
 
 from agentic.contracts.keys import fingerprint
 from agentic.contracts.limits import REMOTE_TOOLS
-from agentic.contracts.redaction import REDACTED
-from agentic.contracts.values import clean, encode
+from agentic.contracts.redaction import redact
+from agentic.contracts.values import clean
 from agentic.fetching import FetchError
 from agentic.remote_tools.offers import Offer
 from agentic.remote_tools.transport import BoundedTransport
@@ -148,6 +147,5 @@ class _Session:
         return Fault(message, in_doubt=called)
 
     def _safe(self, said: Any) -> Any:
-        """Storable, and without the token, which a server may echo."""
-        text, secret = encode(clean(said)), self.token.rpartition(" ")[2]
-        return orjson.loads(text.replace(encode(secret)[1:-1], REDACTED.encode()) if len(secret) >= 12 else text)
+        """Storable, and without the credentials, which a server may echo."""
+        return redact(clean(said), by_name=False)

@@ -9,6 +9,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from agentic.contracts.limits import ARGUMENTS_BYTES
+from agentic.contracts.redaction import redact_fault
 from agentic.contracts.refs import ResourceRef
 from agentic.contracts.refusals import Reason, Refusal, describe, issues_of
 from agentic.contracts.schemas import Schema
@@ -48,7 +49,7 @@ class ToolError(Exception):
     """The call had no effect. The message goes to the model, or fails the node."""
 
     def __init__(self, message: str, code: str = "tool_error") -> None:
-        super().__init__(message)
+        super().__init__(redact_fault(message))
         self.code = code
 
 
@@ -70,6 +71,9 @@ class ToolDeferred(ToolError):
 
 class ToolInterrupted(Exception):
     """The call may have taken effect. The message goes to the person who is asked whether it did."""
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(redact_fault(message))
 
 
 class ToolContract(BaseModel):

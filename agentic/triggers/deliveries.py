@@ -15,6 +15,7 @@ from agentic.accounts.tenancy import all_tenants, find, tenant
 from agentic.accounts.tokens import digest
 from agentic.contracts.keys import require_key
 from agentic.contracts.limits import DELIVERIES_PER_MINUTE
+from agentic.contracts.redaction import note_secrets, redact
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import clean
 from agentic.events.models import PlatformEvent, Webhook
@@ -33,11 +34,11 @@ def receive_signed(
     fault = None
     for stored in _live_secrets(webhook):
         try:
-            Verifier(decrypt(stored)).verify(body, dict(headers), json_parse=False)
+            Verifier(secret := decrypt(stored)).verify(body, dict(headers), json_parse=False)
         except WebhookVerificationError as error:
             fault = error
         else:
-            return _store(webhook, read(), headers["webhook-id"], "webhook-id")
+            return _store(webhook, secret, read(), headers["webhook-id"], "webhook-id")
     raise Refusal(Reason.UNAUTHENTICATED, f"The delivery's signature was not accepted: {fault}.")
 
 
@@ -48,7 +49,7 @@ def receive_form(
     webhook = _open_webhook(webhook_id, Webhook.Kind.FORM)
     if not any(hmac.compare_digest(stored, digest(token)) for stored in _live_secrets(webhook)):
         raise Refusal(Reason.NOT_FOUND, "There is no such webhook.")
-    return _store(webhook, read(), idempotency_key, "Idempotency-Key")
+    return _store(webhook, token, read(), idempotency_key, "Idempotency-Key")
 
 
 def _open_webhook(webhook_id: UUID, kind: str) -> Webhook:
@@ -61,13 +62,17 @@ def _live_secrets(webhook: Webhook) -> list[str]:
     return [webhook.secret, webhook.previous_secret] if overlaps else [webhook.secret]
 
 
-def _store(webhook: Webhook, payload: Any, delivery_id: str | None, header: str) -> tuple[PlatformEvent, bool]:
+def _store(
+    webhook: Webhook, secret: str, payload: Any, delivery_id: str | None, header: str
+) -> tuple[PlatformEvent, bool]:
     if delivery_id is not None:
         require_key(delivery_id, header)
     # A sender cannot mend its payload as an API caller can, so it is cleaned and not refused.
     data = clean(payload if isinstance(payload, dict) else {"items": payload})
     with tenant(webhook.organization_id):
         _keep_pace(webhook)
+        note_secrets(secret)  # Some senders repeat their own settings in each delivery.
+        data = redact(data, by_name=False)
         if declared := PLATFORM_TYPES.get(webhook.event_type):
             data = declared.on_delivery(data)
         return publish(

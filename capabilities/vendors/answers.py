@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agentic.accounts.tenancy import current_tenant
 from agentic.contracts.keys import fingerprint
+from agentic.contracts.redaction import redact
 from capabilities.intelligence.findings import Finding
 from capabilities.intelligence.models import Answer, SharedAnswer, Subject
 from capabilities.intelligence.sources import is_fictional
@@ -71,6 +72,7 @@ def adopt_shared_answer(question: Question, call_key: str) -> list[UUID] | None:
 @transaction.atomic
 def store_answer(question: Question, call_key: str, findings: list[Finding]) -> list[UUID]:
     now = timezone.now()
+    findings = [Finding(**redact(finding.model_dump(), by_name=False)) for finding in findings]
     kept = [(row, finding) for finding in findings if (row := question.keep(finding))]
     if question.shared_key and kept and all(row.shareable for row, _ in kept):
         # The day alone, so that the hour at which somebody worked is not passed on.

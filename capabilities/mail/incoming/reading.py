@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agentic.connections.connecting import mark_needs_reauth
 from agentic.connections.models import Connection
-from agentic.contracts.values import clean
+from agentic.contracts.redaction import redact_fault
 from agentic.db.connection import release_connection
 from capabilities.mail.incoming.matching import MEMORY, sent_from
 from capabilities.mail.incoming.receiving import receive
@@ -41,7 +41,7 @@ def read_mailbox(mailbox: Connection) -> bool:
         mark_needs_reauth(mailbox, str(fault))
         raise
     except MailboxDown as fault:
-        noted.update(fault=clean(str(fault)))
+        noted.update(fault=redact_fault(str(fault)))
         raise
     if mailbox.fault:
         noted.update(fault="")

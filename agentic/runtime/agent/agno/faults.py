@@ -10,8 +10,7 @@ from typing import Any
 from django.utils import timezone
 
 from agentic.contracts.outcomes import Failed
-from agentic.contracts.redaction import redact
-from agentic.contracts.values import clean
+from agentic.contracts.redaction import redact_fault
 from agentic.runtime.agent.agno.observed import Observation
 from agentic.runtime.agent.port import ModelFault
 
@@ -43,7 +42,7 @@ def fault_of(seen: Observation) -> ModelFault | None:
 
 def _from_error(error: Exception) -> ModelFault:
     cause: Any = error.__cause__ or error
-    detail = redact(clean(str(getattr(error, "message", error))))[:500]
+    detail = redact_fault(str(getattr(error, "message", error)))[:500]
     status = getattr(cause, "status_code", None)
     may_pass = not _LASTING.search(str(getattr(cause, "body", cause)))
     if status is None or status < 400:  # A lost connection, or an error in mid-stream after a 200.
