@@ -35,7 +35,7 @@ class _Item:
 def apply_definitions(
     actor: Member, entries: Sequence[Placed], names: Names, *, publish: bool, overwrite_drafts: bool
 ) -> Iterator[Change]:
-    items = [_item(actor, placed, names) for placed in entries]  # All exist before any refers to another.
+    items = [_item(placed, names) for placed in entries]  # All have an id before any refers to another.
     before = [None if item.is_new else definition_entry(item.row, names, draft=not publish) for item in items]
     for item in items:
         _write_draft(actor, item, names, overwrite_drafts)
@@ -50,7 +50,7 @@ def apply_definitions(
         yield Change.between(old, new, "It takes effect once it is published." if is_behind else "")
 
 
-def _item(actor: Member, placed: Placed, names: Names) -> _Item:
+def _item(placed: Placed, names: Names) -> _Item:
     entry = placed.entry
     with placed.place.blamed():
         if row := names.find(entry.name):
@@ -61,7 +61,7 @@ def _item(actor: Member, placed: Placed, names: Names) -> _Item:
             return _Item(entry, placed.place, row, is_new=False)
         if entry.name.startswith(BUILT_IN):
             raise Refusal.at("name", "This deployment has no such built-in definition.", "unknown_reference")
-        row = names.add(authoring.create(actor, entry.kind, entry.name, {}, drafted_by=FILE))
+        row = names.add(Definition(kind=entry.kind, name=entry.name, drafted_by=FILE))
         return _Item(entry, placed.place, row, is_new=True)
 
 
@@ -72,6 +72,11 @@ def _write_draft(actor: Member, item: _Item, names: Names, overwrite: bool) -> N
         config = with_capabilities_resolved(names.with_ids(given))
     is_published = _says(config, row.published_config)
     item.awaits_publishing = item.entry.state != "draft" and not is_published
+    if item.is_new:
+        with item.place.blamed():
+            refuse_issues(list(gaps_in(config, "config")))
+            _take_over(row, authoring.create(actor, row.kind, row.name, config, id=row.id, drafted_by=FILE))
+        return
     # An export holds what is published, so applying it must leave someone's edits of the draft alone.
     if _says(config, row.draft_config) or (is_published and row.holds_work_of_others(FILE) and not overwrite):
         return
@@ -84,8 +89,12 @@ def _write_draft(actor: Member, item: _Item, names: Names, overwrite: bool) -> N
         if is_published and row.published_config:
             config = row.published_config  # With its secrets.
         refuse_issues(list(gaps_in(config, "config")))
-        authoring.replace_draft(actor, row, config, drafted_by=FILE)
-    row.refresh_from_db()
+        _take_over(row, authoring.replace_draft(actor, row, config, drafted_by=FILE))
+
+
+def _take_over(row: Definition, saved: Definition) -> None:
+    """In place, since `Names` holds the row too."""
+    vars(row).update(vars(saved))
 
 
 def _says(config: dict[str, Any], stored: dict[str, Any] | None) -> bool:
@@ -95,10 +104,9 @@ def _says(config: dict[str, Any], stored: dict[str, Any] | None) -> bool:
 def _publish(actor: Member, items: list[_Item], coming: list[_Item]) -> None:
     for item in items:
         if item.row.archived_at and (item.awaits_publishing or item.entry.state != "archived"):
-            authoring.unarchive(actor, item.row.id)
-    authoring.publish_together(actor, [item.row.id for item in coming])
-    for item in items:
-        item.row.refresh_from_db()
+            _take_over(item.row, authoring.unarchive(actor, item.row.id))
+    for item, saved in zip(coming, authoring.publish_together(actor, [item.row.id for item in coming]), strict=True):
+        _take_over(item.row, saved)
 
     # What is switched on needs its parts first, and what is switched off must not be needed any more.
     by_id = {item.row.id: item for item in items}
@@ -110,8 +118,7 @@ def _publish(actor: Member, items: list[_Item], coming: list[_Item]) -> None:
     for item, step in steps:
         if state_of(item.row) != item.entry.state:
             with item.place.blamed():
-                step(actor, item.row.id)
-            item.row.refresh_from_db()
+                _take_over(item.row, step(actor, item.row.id))
 
     # Published together, each counted the others as active.
     disabled = {item.row.id for item in coming if item.row.state == State.DISABLED}

@@ -46,8 +46,10 @@ def _is_as_installed(row: Definition) -> bool:
 
 def _with_parts(definitions: list[Definition], names: Names) -> list[Definition]:
     """A disabled definition may refer to an archived one."""
+    seen = {row.id for row in definitions}
     for row in definitions:
-        definitions += [part for key in row.referenced_ids if (part := names.rows[str(key)]) not in definitions]
+        definitions += [names.rows[str(key)] for key in row.referenced_ids if key not in seen]
+        seen.update(row.referenced_ids)
     return sorted(definitions, key=lambda row: names.name_of(row.id))
 
 

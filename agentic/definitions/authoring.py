@@ -65,14 +65,17 @@ def publish(actor: Member, definition_id: UUID, expected_updated_at: str) -> Def
 
 
 @transaction.atomic
-def publish_together(actor: Member, definition_ids: Collection[UUID]) -> None:
+def publish_together(actor: Member, definition_ids: Collection[UUID]) -> list[Definition]:
     """For drafts that fit one another, but not what is published of the others: a renamed field, say."""
-    definitions = [_locked(actor, definition_id) for definition_id in definition_ids]
+    _take_turn(actor)
+    rows = Definition.objects.in_bulk(definition_ids)
+    definitions = [rows.get(key) or find(Definition.objects, key) for key in definition_ids]
     for issues in issues_together(definitions).values():
         refuse_issues(issues, Reason.INVALID_DEFINITION)
     for definition in definitions:
         _refuse_if_archived(definition)
         _make_published(actor, definition)
+    return definitions
 
 
 @transaction.atomic
@@ -147,9 +150,13 @@ def _make_published(actor: Member, definition: Definition) -> Definition:
     return _save(actor, definition, "definition.published")
 
 
-def _locked(actor: Member, definition_id: UUID) -> Definition:
+def _take_turn(actor: Member) -> None:
     actor.require(Role.ADMIN, "author definitions")
     lock_organization(actor)  # Each change is checked against the definitions around it.
+
+
+def _locked(actor: Member, definition_id: UUID) -> Definition:
+    _take_turn(actor)
     return find(Definition.objects, definition_id)
 
 

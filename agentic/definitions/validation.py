@@ -1,5 +1,6 @@
 """Decides whether a configuration may be published. Issues forbid it; warnings do not."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -61,7 +62,16 @@ def issues_together(definitions: Sequence[Definition]) -> dict[UUID, Sequence[Is
     """The issues of each draft that has any, were all of them published at once."""
     drafts = [draft_of(definition) for definition in definitions]
     misshapen: dict[UUID, Sequence[Issue]] = {draft.id: found for draft in drafts if (found := _shape_issues(draft))}
-    return misshapen or {draft.id: found for draft in drafts if (found := validate(draft, parts=drafts).issues)}
+    if misshapen:
+        return misshapen
+    referrers = _all_referrers(*drafts)
+    catalog = Catalog(*drafts, *referrers)
+    caused: dict[UUID, list[Issue]] = defaultdict(list)
+    for referrer in referrers:
+        for issue in _regressions([referrer], catalog):
+            for part in catalog.reachable_from(referrer.id):
+                caused[part.id].append(issue)
+    return {draft.id: found for draft in drafts if (found := _issues(draft, catalog) or caused[draft.id])}
 
 
 def _shape_issues(entry: Entry) -> Sequence[Issue]:
@@ -72,11 +82,11 @@ def _shape_issues(entry: Entry) -> Sequence[Issue]:
     return []
 
 
-def _all_referrers(entry: Entry) -> list[Entry]:
+def _all_referrers(*entries: Entry) -> list[Entry]:
     found: list[Entry] = []
-    level = [entry]
+    level = list(entries)
     while level:
-        active = Definition.objects.filter(state=State.ACTIVE).exclude(pk__in=[e.id for e in (entry, *found)])
+        active = Definition.objects.filter(state=State.ACTIVE).exclude(pk__in=[e.id for e in (*entries, *found)])
         level = [Entry.published(row) for row in active.filter(referenced_ids__overlap=[e.id for e in level])]
         found += level
     return found

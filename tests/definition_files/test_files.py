@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from agentic.accounts.editing import write_token
 from agentic.accounts.models import AuditEntry
@@ -122,6 +124,16 @@ def test_a_child_and_its_caller_change_in_one_step(admin):
         applied(admin, changed)
     assert len(applied(admin, changed.replace("write.text", "write.digest"))) == 2
     assert set(Definition.objects.values_list("id")) == ids
+
+
+def test_the_queries_for_each_new_definition(admin):
+    def queries(prefix, count):
+        agents = (f"{{name: {prefix}{n}, kind: agent, config: {{instructions: Help.}}}}" for n in range(count))
+        with CaptureQueriesContext(connection) as made:
+            applied(admin, f"definitions: [{', '.join(agents)}]")
+        return sum("SAVEPOINT" not in query["sql"] for query in made)
+
+    assert queries("many", 6) - queries("one", 1) == 5 * 4  # It is stored and published, and both are audited.
 
 
 def test_someones_unpublished_edit_is_not_lost(admin):
