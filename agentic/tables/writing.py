@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import tempfile
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -11,15 +10,11 @@ from typing import IO, Any, Literal
 from django.http import FileResponse
 from django.utils.text import slugify
 
-from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import encode
 from agentic.tables.cells import guarded
 
 Format = Literal["csv", "xlsx"]
 Rows = Iterable[Sequence[Any]]
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
-_LONGEST_CELL = 32_767
 
 
 def as_text(value: Any) -> str:
@@ -44,19 +39,6 @@ def _write_csv(file: IO[bytes], rows: Rows) -> None:
 
 
 def _write_xlsx(file: IO[bytes], rows: Rows) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from agentic.tables.xlsx_writing import write_xlsx  # openpyxl is slow to load.
 
-    def cell(text: str) -> Any:
-        if len(text) > _LONGEST_CELL:
-            raise Refusal(Reason.INPUT_TOO_LARGE, f"Excel holds {_LONGEST_CELL:,} characters in a cell. Export as CSV.")
-        made = WriteOnlyCell(sheet, _CONTROL.sub(lambda char: f"_x{ord(char[0]):04X}_", text))
-        made.data_type, made.number_format = "s", "@"
-        return made
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
-    sheet.freeze_panes = "A2"
-    for row in rows:
-        sheet.append([cell(text) if (text := as_text(value)) else None for value in row])
-    book.save(file)
+    write_xlsx(file, ([as_text(value) for value in row] for row in rows))

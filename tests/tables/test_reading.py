@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -64,6 +65,25 @@ def test_a_workbook_reads_as_it_shows():
     assert read(saved(book))[1] == [["00501", "447700900123", "0.3", "25%", "2026-02-01"]]
 
 
+def test_cells_as_other_programs_write_them():
+    book = workbook(Data=[["x"]], Secret=[["a", "b"], ["c", "d"]])
+    book["Secret"].sheet_state = "hidden"
+    rows = """
+        <row r="3"><c t="inlineStr"><is><t>A</t></is></c><c t="str"><f>1</f><v>B</v></c><c t="str"><v>C</v></c></row>
+        <row><c t="inlineStr"><is><r><t>Ac</t></r><r><t>me</t></r><rPh><t>aid</t></rPh></is></c>
+            <c r="C4" t="b"><v>1</v></c></row>
+        <row r="9"><c t="e"><v>#N/A</v></c><c t="d"><v>2026-02-01T00:00:00</v></c><c><v>-1.5E3</v></c></row>
+    """
+    sheet = f'<worksheet xmlns="{openpyxl.xml.constants.SHEET_MAIN_NS}"><sheetData>{rows}</sheetData></worksheet>'
+    with zipfile.ZipFile(io.BytesIO(saved(book))) as parts, zipfile.ZipFile(file := io.BytesIO(), "w") as changed:
+        for name in parts.namelist():
+            changed.writestr(name, sheet if name.endswith("sheet2.xml") else parts.read(name))
+    table = read_table(file.getvalue())
+    assert (table.columns, table.notes[0][:12]) == (["A", "B", "C"], "The sheet “D")
+    assert "Secret" not in table.notes[0]
+    assert [row[:2] for row in table.rows] == [(4, ["Acme", "", "TRUE"]), (9, ["#N/A", "2026-02-01", "-1500"])]
+
+
 def test_a_row_knows_its_line_and_its_fault():
     table = read_table(b'A,A,\n"two\nlines",x\n\nAcme, Inc,x,y\nshort\nlast,x\n')
     assert table.columns == ["A", "A (2)"]
@@ -112,6 +132,11 @@ def test_a_spreadsheet_finds_only_text():
 @given(st.lists(st.text("'=+-@\"019E ,;\t\né").map(str.strip) | st.sampled_from(RISKY), min_size=1, max_size=5))
 def test_a_csv_export_reads_back(cells):
     assert [row[1] for row in read(exported("csv", cells))[1]] == cells
+
+
+@given(st.lists(st.sampled_from([*'_<&"\x1b\uffff\n😀', "_x000D_", "_x005F", "x0041_", "]]>"])).map("".join))
+def test_an_xlsx_export_reads_back(text):
+    assert read(exported("xlsx", [f"({text})"]))[1] == [["0", f"({text})"]]
 
 
 def test_who_may_upload_and_how_much(admin, api, connect, monkeypatch):
