@@ -54,7 +54,7 @@ def api_addresses(caller: Caller) -> dict[str, str]:
 def _first_id(caller: Caller, address: str) -> str | None:
     listed = caller.get(address).json() if caller.exists(address) else {}
     items = next((value for value in listed.values() if isinstance(value, list) and value), [{}])
-    return next(iter(items[0].values()), None)
+    return items[0].get("id") or next(iter(items[0].values()), None)
 
 
 def _own_up(unreached: Collection[str]) -> None:

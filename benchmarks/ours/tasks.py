@@ -11,6 +11,7 @@ from benchmarks.ours.front_door import QUESTION, SCHEMA, TOPICS, VERBS
 from benchmarks.ours.web import API, Caller, milliseconds
 from benchmarks.rig import Sample
 from benchmarks.timing import require_equal
+from capabilities.outreach.pacing import DRAFTED_AHEAD
 
 CRM = "/api/v1/crm"
 PATIENCE_SECONDS = 180
@@ -71,11 +72,11 @@ class Tasks:
             self._caller.post("/admin/campaigns/enroll/", data={"campaign": campaign, "list": guests})
         live, drafts = self._caller.get(address).json()["enrollment_counts"]["live"], f"{API}/outreach/drafts?limit=1"
         require_equal("Anyone enrolled", live > 0, True)
-        with self._timing("start a campaign, until its last draft"):
+        with self._timing("start a campaign, until it waits for review"):
             with self._timing("start a campaign, until its first draft"):
                 self._post(f"{address}/status", status="active")
                 self._until(drafts, lambda page: page["total"])
-            self._until(drafts, lambda page: page["total"] == live)
+            self._until(drafts, lambda page: page["total"] == min(live, DRAFTED_AHEAD))
 
     def chat(self) -> None:
         address = f"{API}/conversations/{self._post(f'{API}/conversations')['id']}"

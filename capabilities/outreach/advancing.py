@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from agentic.accounts.members import acting_member
 from agentic.approvals.decisions import with_status
@@ -43,7 +42,7 @@ def advance(enrollment_id: UUID, owner: Job) -> datetime | None:
     draft = catch_up(enrollment)
     if draft or enrollment.ended or why_held(enrollment.campaign):
         return None  # The run's end or a resume calls again.
-    if enrollment.next_due_at and enrollment.next_due_at <= timezone.now():
+    if enrollment.is_due:
         _save(enrollment, _next_draft(enrollment, owner))
     return enrollment.next_due_at
 

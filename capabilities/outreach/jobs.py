@@ -16,7 +16,8 @@ from capabilities.outreach import advancing
 from capabilities.outreach.briefing import facts
 from capabilities.outreach.following import SEND, email_of, release
 from capabilities.outreach.holds import why_held
-from capabilities.outreach.models import LIVE, Ending, Enrollment, Rejection
+from capabilities.outreach.models import LIVE, Campaign, Ending, Enrollment, Rejection
+from capabilities.outreach.pacing import in_line, next_in_line, successors
 from capabilities.outreach.standing import standing_of
 from capabilities.signals.merging import on_contact_merge
 
@@ -27,18 +28,27 @@ HOLD = timedelta(days=1)
 def _give_up(enrollment_id: UUID) -> None:
     problem = "It could not be moved on. The server's log says why."
     Enrollment.objects.filter(LIVE, pk=enrollment_id).update(problem=problem, next_due_at=None)
+    _pass_on_turn(enrollment_id)
 
 
 @job("outreach.enrollment", on_give_up=_give_up, no_retry="Its campaign drafts again. See the person's page there.")
 def advance(enrollment_id: UUID) -> datetime | None:
-    return advancing.advance(enrollment_id, advance)
+    again = advancing.advance(enrollment_id, advance)
+    _pass_on_turn(enrollment_id)
+    return again
+
+
+def _pass_on_turn(enrollment_id: UUID) -> None:
+    for successor in successors(enrollment_id):
+        advance.enqueue(successor)
 
 
 @job("outreach.campaign")
 def wake_campaign(campaign_id: UUID) -> None:
     """After whatever concerns many of its enrollments at once, so that the request need not wait."""
     unfinished = Enrollment.objects.filter(LIVE | Q(active_run_id__isnull=False), campaign=campaign_id)
-    for enrollment_id, run_id in unfinished.order_by("enrolled_at", "id").values_list("id", "active_run_id"):
+    awake = unfinished.filter(~in_line() | Q(id__in=next_in_line(Campaign.objects.get(pk=campaign_id))))
+    for enrollment_id, run_id in awake.order_by("enrolled_at", "id").values_list("id", "active_run_id"):
         advance.enqueue(enrollment_id)
         if run_id:
             release(run_id)

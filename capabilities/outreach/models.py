@@ -144,6 +144,10 @@ class Enrollment(BusyTenantModel):  # type: ignore[django-manager-missing, unuse
     def ended(self) -> bool:
         return self.state == State.ENDED
 
+    @property
+    def is_due(self) -> bool:
+        return bool(self.next_due_at and self.next_due_at <= timezone.now())
+
     def end(self, reason: str) -> None:
         """The first reason stands."""
         if not self.ended:
