@@ -1,11 +1,12 @@
 import os
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "agencycore.settings")
-django_application = get_asgi_application()
+django.setup(set_prefix=False)
 
-from agentic.api.body_limit import with_body_limit  # noqa: E402  Django must be set up first.
+from agencycore.handler import Handler  # noqa: E402  Django must be set up first.
+from agentic.api.body_limit import with_body_limit  # noqa: E402
 from agentic.mcp.edge import with_mcp  # noqa: E402
 
-application = with_mcp(with_body_limit(django_application))
+application = with_mcp(with_body_limit(Handler()))
