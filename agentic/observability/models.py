@@ -87,17 +87,20 @@ class Usage(BusyTenantModel):
             BrinIndex(fields=["created_at"], autosummarize=True, name="usage_by_time"),
         ]
         triggers = [
-            pgtrigger.Protect(name="written_once", operation=pgtrigger.Update),
+            # An estimate gives way to the count, if a worker that was taken for dead brings one after all.
+            pgtrigger.Protect(
+                name="written_once", operation=pgtrigger.Update, condition=pgtrigger.Q(old__estimated=False)
+            ),
             # In the row's own transaction, so the daily cap reads exactly what the log holds.
             pgtrigger.Trigger(
                 name="counts_towards_the_day",
                 when=pgtrigger.After,
-                operation=pgtrigger.Insert,
+                operation=pgtrigger.Insert | pgtrigger.Update,
                 func="""
                     INSERT INTO daily_spend (organization_id, day, shard, cost_cents)
                     VALUES (
                         NEW.organization_id, (NEW.created_at AT TIME ZONE 'UTC')::date,
-                        floor(random() * 16), NEW.cost_cents
+                        floor(random() * 16), NEW.cost_cents - COALESCE(OLD.cost_cents, 0)
                     )
                     ON CONFLICT (organization_id, day, shard)
                     DO UPDATE SET cost_cents = daily_spend.cost_cents + excluded.cost_cents;

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -7,6 +8,7 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from agentic.accounts.tenancy import current_tenant
+from agentic.db.outages import through_an_outage
 from agentic.observability.models import DailySpend, Usage
 from agentic.runs.models import Run
 
@@ -39,26 +41,24 @@ def new_usage(run: Run, model: str, cost_cents: Decimal, **fields: Any) -> Usage
     )
 
 
-def meter(subject_id: UUID, model: str, cost_cents: Decimal, **fields: Any) -> Usage:
+def meter(subject_id: UUID, model: str, cost_cents: Decimal, **fields: Any) -> None:
     """Bill a request that is no agent's turn, such as a vendor's search. It is stored whatever becomes of the run.
 
     `subject_id` is a run, or else what the request was for: a message, say. That goes on the organization's bill.
     """
-    billed = Run.objects.only("organization_id", "root_run_id", "path", "definition_id").filter(pk=subject_id).first()
-    if not billed:
-        return meter_outside_runs(subject_id, model, cost_cents, **fields)
-    return _store(billed, model, cost_cents, fields)
+    runs = Run.objects.only("organization_id", "root_run_id", "path", "definition_id")
+    payer = through_an_outage(runs.filter(pk=subject_id).first) or outside_runs(subject_id)
+    through_an_outage(partial(store, new_usage(payer, model, cost_cents, **fields)))
 
 
-def meter_outside_runs(subject_id: UUID, model: str, cost_cents: Decimal, **fields: Any) -> Usage:
-    outside = Run(id=subject_id, organization_id=current_tenant(), root_run_id=subject_id, definition_id=OUTSIDE_RUNS)
-    return _store(outside, model, cost_cents, fields)
+def outside_runs(subject_id: UUID) -> Run:
+    """Stands for the run of a request that has none."""
+    return Run(id=subject_id, organization_id=current_tenant(), root_run_id=subject_id, definition_id=OUTSIDE_RUNS)
 
 
-def _store(run: Run, model: str, cost_cents: Decimal, fields: dict[str, Any]) -> Usage:
-    usage = new_usage(run, model, cost_cents, **fields)
-    usage.save(force_insert=True)
-    return usage
+def store(usage: Usage) -> None:
+    """A row that is already in the log is left as it is."""
+    Usage.objects.bulk_create([usage], ignore_conflicts=True)
 
 
 def usage_of(run: Run) -> Totals:

@@ -5,6 +5,8 @@ from random import Random
 from uuid import UUID
 
 from agencycore.scripted import Call
+from agentic.runs.models import Run
+from tests.chaos.ledger import case_of
 from tests.support import factories as make
 from tests.support import nodes
 from tests.support.nodes import CONTINUE, PATIENT, delay, parallel, sequence, tool, wait
@@ -60,6 +62,10 @@ def plan(count, seed):
         [verdict] = dice.choices(["approve", "edit", "reject"], [3, 1, 1])
         [twist] = dice.choices([{}, {"stumbles": True}, {"cancel_after": dice.uniform(0, 4)}], [8, 1, 1])
         yield Case(number, shape, verdict, **twist)
+
+
+def cases_by_run():
+    return {run_id: case_of(given["label"]) for run_id, given in Run.objects.values_list("id", "input")}
 
 
 def _calls(label, text):

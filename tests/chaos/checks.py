@@ -1,17 +1,14 @@
 """The promises. Each check holds the ledger against the database, and yields each breach with its case."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from agentic.approvals.models import Approval
-from agentic.observability.models import Span, Usage
+from agentic.observability.models import Span
 from agentic.runs.models import ENDED, Run
 from capabilities.crm.models import Company
-from tests.chaos.cases import GATED
+from tests.chaos.bill import Bill, is_beyond_metering
+from tests.chaos.cases import GATED, cases_by_run
 from tests.chaos.ledger import case_of
-
-
-def _cases_by_run():
-    return {run_id: case_of(given["label"]) for run_id, given in Run.objects.values_list("id", "input")}
 
 
 def effects(ledger):
@@ -26,7 +23,7 @@ def lost_runs(ledger):
             yield case.number, f"{case} should have ended as {' or '.join(case.endings)}"
         elif case.ending != "cancelled" and (missing := case.effects - happened.keys()):
             yield case.number, f"{case} lacks {sorted(missing)}"
-    cases = _cases_by_run()
+    cases = cases_by_run()
     for run in Run.objects.exclude(status__in=ENDED):
         yield cases[run.id], f"run {run.id} is still {run.status}"
     for approval in Approval.objects.filter(status="pending"):
@@ -48,43 +45,27 @@ def unapproved_effects(ledger):
             yield case_of(entry.label), f"{entry.label} went out as {entry.text!r} before anyone agreed to that"
 
 
-def unbilled(ledger):
-    """The answers that no usage row stands for, and the rows that claim an answer which was never given."""
-    cases = _cases_by_run()
-    answers = {request.serial: request for request in ledger.requests if request.answered}
-    uncounted, phantoms = Counter(), []
-    for row in Usage.objects.all():
-        vendor, case = "model" if ":" in row.model else "search", cases[row.run_id]
-        if row.estimated or vendor == "search":
-            uncounted[vendor, case] += 1
-        elif not (answer := answers.pop(row.input_tokens, None)) or case_of(answer.label) != case:
-            phantoms.append((case, row))
-    # Rows without the vendor's count cannot name their answers, so they are counted case by case.
-    open_answers, dying = defaultdict(list), dying_requests(ledger)
-    for answer in sorted(answers.values(), key=lambda answer: answer.serial in dying):
-        open_answers[answer.vendor, case_of(answer.label)].append(answer)
-    return [answer for key, rest in open_answers.items() for answer in rest[uncounted[key] :]], phantoms
-
-
-def dying_requests(ledger):
-    """The last that a worker asked for each agent or search before SIGKILL. It may have seen no answer to those."""
-    return set({(r.worker, r.label): r.serial for r in ledger.requests if r.worker in ledger.killed}.values())
-
-
 def unmetered_answers(ledger):
-    answers, phantoms = unbilled(ledger)
-    excused = dying_requests(ledger)
-    for answer in answers:
-        if answer.serial not in excused:
+    for answer in Bill(ledger).missing:
+        if not is_beyond_metering(ledger, answer):
             yield case_of(answer.label), f"{answer} is on no bill"
-    for case, row in phantoms:
-        yield case, f"run {row.run_id} is billed for answer {row.input_tokens} wrongly, or twice"
+
+
+def false_charges(ledger):
+    """A worker may die just before it asks, so each interruption allows one estimate too many."""
+    bill, cases = Bill(ledger), cases_by_run()
+    for case, row in bill.false:
+        yield case, f"run {row.run_id} is billed for {row.model} answer {row.input_tokens} wrongly, or twice"
+    interrupted = Span.objects.filter(kind="segment", status="error").values_list("run_id", "error")
+    allowed = Counter(cases.get(run_id) for run_id, error in interrupted if error["code"] == "interrupted")
+    for case, count in (bill.spare_estimates - allowed).items():
+        yield case, f"case {case} has {count} estimates that stand for nothing"
 
 
 def open_spans(ledger):
-    cases = _cases_by_run()
+    cases = cases_by_run()
     for span in Span.objects.filter(status="running") | Span.objects.filter(ended_at=None):
         yield cases.get(span.run_id), f"the {span.kind} span {span.name!r} of run {span.run_id} is open"
 
 
-CHECKS = (lost_runs, repeated_effects, unapproved_effects, unmetered_answers, open_spans)
+CHECKS = (lost_runs, repeated_effects, unapproved_effects, unmetered_answers, false_charges, open_spans)

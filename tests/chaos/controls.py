@@ -1,5 +1,7 @@
 """Shows that the checks can fail. Two more runs have their guards and records broken, and must be found out."""
 
+from uuid import uuid4
+
 from agentic.accounts.tenancy import all_tenants
 from agentic.idempotency.models import Claim
 from agentic.observability.models import Span, Usage
@@ -21,6 +23,9 @@ def sabotage(people):
     )
     order.paid = False  # It goes on, and has forgotten its first effect.
     eventually(lambda: clerk.ending and order.ending, seconds=120)
-    Usage.objects.filter(run_id=clerk.run_id, estimated=False, model__contains=":")[0].delete()
+    forgotten, doubled, *_ = Usage.objects.filter(run_id=clerk.run_id, estimated=False, model__contains=":")
+    forgotten.delete()
+    doubled.id = uuid4()
+    doubled.save(force_insert=True)
     Span.objects.filter(run_id=clerk.run_id, kind="tool").update(status="running")
     Run.objects.filter(pk=order.run_id).delete()

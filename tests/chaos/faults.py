@@ -110,6 +110,7 @@ class Deployment(ExitStack):
             eventually(lambda: "stalled request" in worker.outside.in_hand, AIM_SECONDS)
         worker.outside.will_stall = False
         self._note("SIGTERM", worker)
+        self._ledger.killed.add(worker.name)
         self._aftermath.append(self._background.submit(self._drain, worker))
         self._hire()
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from random import Random
 from threading import Lock
 
-# A request meets at most this many faults, so that no run uses up its attempts on them alone.
-MOST_FAULTS = 2
 FAULT_RATE = 0.12
 
 
@@ -47,13 +45,16 @@ class Ledger:
         self.faults = Counter()
         self._seed, self._tries, self._lock = seed, Counter(), Lock()
 
-    def roll(self, party, what, faults):
-        """The fault that this try meets, if any. It follows from the seed, whatever the order of requests."""
+    def roll(self, party, what, faults, most=2):
+        """The fault that this try meets, if any. It follows from the seed, whatever the order of requests.
+
+        Only the first tries meet any, so that these faults alone use up no run's attempts.
+        """
         with self._lock:
             self._tries[party, what] += 1
             number = self._tries[party, what]
             dice = Random(f"{self._seed}/{party}/{what}/{number}")
-            if number > MOST_FAULTS or dice.random() > FAULT_RATE:
+            if number > most or dice.random() > FAULT_RATE:
                 return None
             fault = dice.choice(faults)
             self.faults[f"{party}: {fault}"] += 1

@@ -55,7 +55,7 @@ class Outside(ExitStack):
         label = json.loads(prompt.user_messages[0])["label"]
         request = self._ledger.request("model", label, self._worker)
         if self.will_stall:
-            self.will_stall = False
+            self.will_stall, request.answered = False, True  # A vendor charges for it all the same.
             with self._holding("stalled request"):
                 await asyncio.Future()
         if prompt.turn == 1 and self._ledger.cases[case_of(label)].is_refused:
@@ -73,7 +73,7 @@ class Outside(ExitStack):
     def _search(self, asked):
         label = asked.body["query"]
         request = self._ledger.request("search", label, self._worker)
-        fault = self._ledger.roll("search", label, ["429", "500", "hang"])
+        fault = self._ledger.roll("search", label, ["429", "500", "hang"], most=1)
         if fault in ("429", "500"):
             return self._vendors.failure(asked.vendor, int(fault), "Not now.")
         with self._holding("search"):

@@ -1,6 +1,7 @@
 """The whole trial: rounds of runs with a fault in each, then the checks, and then their controls."""
 
 import time
+from collections import Counter
 from random import Random
 
 from django.conf import settings
@@ -8,6 +9,7 @@ from django.conf import settings
 from agentic.accounts.tenancy import all_tenants
 from agentic.runs.models import Run
 from tests.chaos import checks
+from tests.chaos.bill import Bill, is_beyond_metering
 from tests.chaos.cases import plan
 from tests.chaos.controls import CONTROLS, sabotage
 from tests.chaos.faults import FAULTS, Deployment
@@ -77,7 +79,8 @@ def _settles(people, most):
 
 def _describe(ledger):
     cases, effects = ledger.cases.values(), checks.effects(ledger)
-    unbilled = {answer.serial for answer in checks.unbilled(ledger)[0]}
+    bill = Bill(ledger)
+    lost = Counter(answer.vendor for answer in bill.missing if is_beyond_metering(ledger, answer))
     figures = {
         **dict(sorted(ledger.faults.items())),
         "runs, with children and retries": Run.objects.count(),
@@ -89,7 +92,9 @@ def _describe(ledger):
         "approvals given": len(ledger.consents),
         "interrupted calls put to a person": len(ledger.questions),
         "paid answers": sum(request.answered for request in ledger.requests),
-        "paid answers lost unbilled with a killed worker": len(unbilled & checks.dying_requests(ledger)),
+        "unbilled: searches that died with their worker": lost["search"],
+        "unbilled: model requests that died with their worker, in runs that went no further": lost["model"],
+        "estimates for requests that were not answered": bill.spare_estimates.total(),
         "longest drain, seconds": round(max(seconds for *_, seconds in ledger.drains), 1),
     }
     print(*(f"{value:>8} {name}" for name, value in figures.items()), sep="\n")

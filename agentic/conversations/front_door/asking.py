@@ -10,8 +10,9 @@ from django.db import transaction
 from agentic.accounts.models import Member
 from agentic.contracts.outcomes import Failed
 from agentic.db.connection import release_connection
+from agentic.db.outages import through_an_outage
 from agentic.observability.pricing import no_price_message, pricer
-from agentic.observability.usage import meter_outside_runs
+from agentic.observability.usage import new_usage, outside_runs, store
 from agentic.policy.decisions import over_budget
 from agentic.policy.live import read_live
 from agentic.policy.principal import Principal
@@ -38,11 +39,16 @@ def ask_model(
     request = AgentExecutionRequest(model=model, output_schema=None, timeout_seconds=TIMEOUT_SECONDS, **prompt())
     release_connection()
     result = AgnoRuntime().take_turn(request)
-    with transaction.atomic():
-        if result.tokens:
-            cost = price(result.tokens)
-            meter_outside_runs(subject_id, model, cost, estimated=result.estimated, **vars(result.tokens))
+    payer, tokens = outside_runs(subject_id), result.tokens
+    usage = tokens and new_usage(payer, model, price(tokens), estimated=result.estimated, **vars(tokens))
+
+    @transaction.atomic
+    def record() -> ModelFault | None:
+        if usage:
+            store(usage)
         if isinstance(result.answer, ModelFault):
             return result.answer
         keep(result.answer)
-    return None
+        return None
+
+    return through_an_outage(record)

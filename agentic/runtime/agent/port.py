@@ -9,6 +9,8 @@ from agentic.contracts.schemas import Schema
 from agentic.observability.pricing import Tokens
 from agentic.tools.spec import ToolContract
 
+CHARACTERS_PER_TOKEN = 4
+
 
 @dataclass(frozen=True)
 class ProposedCall:
@@ -49,6 +51,9 @@ class AgentExecutionRequest:
     output_schema: Schema | None
     timeout_seconds: float
     on_text: Callable[[str], None] = field(default=lambda text: None)
+
+    def estimate_tokens(self) -> int:
+        return len(repr([self.system_prompt, self.user_message, self.history, self.tools])) // CHARACTERS_PER_TOKEN + 1
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from typing import Any
+from uuid import UUID
 
 from agentic.contracts.outcomes import Blocked, Failed, Succeeded, WaitingOn
 from agentic.contracts.values import clean, encode
 from agentic.db.connection import release_connection
 from agentic.observability import live
 from agentic.observability.models import Span, Usage
-from agentic.observability.pricing import Pricer, no_price_message, pricer
+from agentic.observability.pricing import Pricer, Tokens, no_price_message, pricer
 from agentic.observability.spans import WITHHELD, SpanRecord
-from agentic.observability.usage import new_usage
+from agentic.observability.usage import new_usage, store
 from agentic.runs.backoff import MOST_ATTEMPTS, retry_time
 from agentic.runtime.agent.briefing import system_block
 from agentic.runtime.agent.parsing import parse_arguments
@@ -60,20 +61,21 @@ class Session:
         system_prompt = self._system_block
         newest = _shown_replies(history[-1]) if history else run.input
         span = segment.child_span(Span.Kind.LLM, config.model, newest, turn=number)
-        release_connection()
-        result = self._runtime.take_turn(
-            AgentExecutionRequest(
-                model=config.model,
-                system_prompt=system_prompt,
-                user_message=encode(run.input).decode(),
-                history=history,
-                tools=[segment.snapshot.tools[name] for name in dict.fromkeys(config.tool_ids)],
-                output_schema=config.output_schema,
-                timeout_seconds=segment.seconds_left,
-                on_text=partial(live.publish_text, run.root_run_id, run.id, span.id),
-            )
+        request = AgentExecutionRequest(
+            model=config.model,
+            system_prompt=system_prompt,
+            user_message=encode(run.input).decode(),
+            history=history,
+            tools=[segment.snapshot.tools[name] for name in dict.fromkeys(config.tool_ids)],
+            output_schema=config.output_schema,
+            timeout_seconds=segment.seconds_left,
+            on_text=partial(live.publish_text, run.root_run_id, run.id, span.id),
         )
-        usage = self._meter(result, price, span)
+        if run.crashes:
+            self._meter_cut_off(number, request, price)
+        release_connection()
+        result = self._runtime.take_turn(request)
+        usage = self._meter(number, result, price, span)
         if isinstance(result.answer, ModelFault):
             segment.record(span.finish(result.answer.failure), usage=usage, receipt=True)
             return self._after_fault(result.answer)
@@ -91,13 +93,29 @@ class Session:
         segment.record(span.finish(Succeeded(_shown(turn))), turn=stored, usage=usage, receipt=True)
         return turn
 
-    def _meter(self, result: AgentExecutionResult, price: Pricer, span: SpanRecord) -> Usage | None:
+    def _meter(self, number: int, result: AgentExecutionResult, price: Pricer, span: SpanRecord) -> Usage | None:
         if result.tokens is None:
             return None
-        run, model = self._segment.run, self._segment.config.model
-        usage = new_usage(run, model, price(result.tokens), estimated=result.estimated, **vars(result.tokens))
+        usage = self._usage(self._segment.span.id, number, result.tokens, price, estimated=result.estimated)
         span.usage_id = usage.id
         return usage
+
+    def _meter_cut_off(self, number: int, request: AgentExecutionRequest, price: Pricer) -> None:
+        """Nothing has been done since a segment was interrupted, so that one had come this far, and had asked too.
+
+        Working this out afterwards spares every turn a write before its request.
+        """
+        run = self._segment.run
+        spans = Span.objects.filter(root_run_id=run.root_run_id, run_id=run.id).only("id").order_by("started_at")
+        cut_off = spans.filter(kind=Span.Kind.SEGMENT, status=Span.Status.ERROR).last()
+        failed_requests = spans.filter(kind=Span.Kind.LLM, status=Span.Status.ERROR)
+        if cut_off and not failed_requests.filter(parent_span_id=cut_off.id).exists():
+            store(self._usage(cut_off.id, number, Tokens(request.estimate_tokens()), price, estimated=True))
+
+    def _usage(self, segment_span_id: UUID, number: int, tokens: Tokens, price: Pricer, *, estimated: bool) -> Usage:
+        """A segment asks once for each turn. Its id says which, so an estimate and a late count are one row."""
+        run, model, usage_id = self._segment.run, self._segment.config.model, UUID(int=segment_span_id.int ^ number)
+        return new_usage(run, model, price(tokens), id=usage_id, estimated=estimated, **vars(tokens))
 
     def _after_fault(self, fault: ModelFault) -> Blocked | Failed:
         """The run parks until the retry, so a rate limit holds no thread."""

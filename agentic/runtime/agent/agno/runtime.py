@@ -17,6 +17,7 @@ from agentic.runtime.agent.agno.history import messages_of
 from agentic.runtime.agent.agno.observed import Observation
 from agentic.runtime.agent.agno.wire import observing
 from agentic.runtime.agent.port import (
+    CHARACTERS_PER_TOKEN,
     AgentExecutionRequest,
     AgentExecutionResult,
     ModelFault,
@@ -25,7 +26,6 @@ from agentic.runtime.agent.port import (
 )
 
 LONGEST_SILENCE_SECONDS = 300
-CHARACTERS_PER_TOKEN = 4
 
 
 def load_provider(provider: str) -> Any:
@@ -77,8 +77,7 @@ def _complete(seen: Observation, request: AgentExecutionRequest) -> Tokens:
     """An answer is never free. A count that the vendor did not give is worked out from the text."""
     tokens = seen.tokens
     if not tokens.input_tokens:
-        sent = len(repr([request.system_prompt, request.user_message, request.history, request.tools]))
-        tokens = replace(tokens, input_tokens=sent // CHARACTERS_PER_TOKEN + 1)
+        tokens = replace(tokens, input_tokens=request.estimate_tokens())
     if not tokens.output_tokens and (seen.finish is None or not seen.tokens.input_tokens):
         calls = seen.message and seen.message.tool_calls
         received = seen.characters + (len(repr(calls)) if calls else 0)
