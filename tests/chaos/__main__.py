@@ -20,6 +20,7 @@ parser = ArgumentParser(prog="python -m tests.chaos", description=__doc__)
 parser.add_argument("--runs", type=int, default=2000)
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--engine", choices=["embedded", "inngest"], default="embedded")
+parser.add_argument("--keep", action="store_true", help="keep the logs and the database, as a failure does")
 options = parser.parse_args()
 if options.engine == "inngest" and not shutil.which("inngest"):
     parser.error("The `inngest` server is not on PATH.")
@@ -48,4 +49,7 @@ from tests.chaos.trial import conduct  # noqa: E402
 
 if not conduct(folder, options.runs, options.seed):
     sys.exit(f"FAILED. The logs and the database are in {folder}.")
-shutil.rmtree(folder)
+if options.keep:
+    print(f"The logs and the database are in {folder}.")
+else:
+    shutil.rmtree(folder)

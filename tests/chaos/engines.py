@@ -22,6 +22,11 @@ from tests.support.processes import Process
 DEAF_SECONDS = 2
 
 
+@all_tenants()
+def _due_soon():
+    return Run.objects.filter(heartbeat_at=None, due_at__lt=timezone.now() + timedelta(minutes=1)).count()
+
+
 class Embedded(AbstractContextManager):
     """Each fault returns how many wake-ups it hit."""
 
@@ -29,9 +34,12 @@ class Embedded(AbstractContextManager):
         pass
 
     def wipe(self):
+        """Its timers last only as long as a worker's listening connection."""
         with connection.cursor() as cursor:
             cursor.execute("DELETE FROM procrastinate_jobs")
-            return cursor.rowcount
+            hang_up = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN %'"
+            eventually(lambda: cursor.execute(hang_up).rowcount)
+        return _due_soon()
 
     def drop(self):
         """For a while, what people do reaches the rows and not the engine."""
@@ -69,7 +77,6 @@ class Inngest(Embedded):
     def wipe(self):
         """Its dev server keeps everything in memory."""
         self.__exit__()
-        with all_tenants():
-            lost = Run.objects.filter(due_at__lt=timezone.now() + timedelta(minutes=1)).count()
+        lost = _due_soon()
         self.__enter__()
         return lost
