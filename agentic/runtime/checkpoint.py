@@ -1,16 +1,15 @@
 """The write half of a checkpoint: heartbeat, claim, turn, usage and spans, in one statement."""
 
 import re
-import time
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
-from django.db import OperationalError, ProgrammingError
+from django.db import ProgrammingError
 from django.utils import timezone
 
 from agentic.contracts.values import encode
-from agentic.db.connection import query, release_connection
+from agentic.db.connection import query
+from agentic.db.outages import through_an_outage
 from agentic.db.rows import as_json
 from agentic.idempotency.models import Claim
 from agentic.observability import live
@@ -19,8 +18,6 @@ from agentic.observability.spans import SpanRecord
 from agentic.runs.lease import HELD, LeaseLost
 from agentic.runs.models import Run
 from agentic.runtime.models import SessionTurn
-
-RECEIPT_PATIENCE_SECONDS = 600
 
 # An update of the run costs more than all the rest of a checkpoint, so between heartbeats a lock is the fence.
 _BEAT = f"UPDATE runs SET heartbeat_at = now(), crashes = %(crashes)s, retries = %(retries)s WHERE {HELD} RETURNING id"
@@ -46,6 +43,10 @@ _WRITES = {
         metered AS (
             INSERT INTO usage SELECT row.* FROM json_populate_record(NULL::usage, %(usage)s::json) row, fence
             WHERE fence.open
+            ON CONFLICT (id) DO UPDATE SET input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens,
+                cache_read_tokens = excluded.cache_read_tokens, cache_write_tokens = excluded.cache_write_tokens,
+                estimated = excluded.estimated, cost_cents = excluded.cost_cents
+            WHERE usage.estimated
         )
     """,
     "spans": """
@@ -105,7 +106,7 @@ def write(
     sql = _statement(tuple(rows), beats=beats, receipt=receipt)
     params = {**rows, "id": run.id, "segment": run.segment, "crashes": run.crashes, "retries": run.retries}
     try:
-        faults = _query_through_an_outage(sql, params) if receipt else query(sql, params, commit=commit)
+        faults = through_an_outage(lambda: query(sql, params)) if receipt else query(sql, params, commit=commit)
     except ProgrammingError as error:
         if not (refused := re.match(r"checkpoint refused: (\w+)", str(error))):
             raise
@@ -122,16 +123,3 @@ def write(
             name=span.name,
             status=span.status,
         )
-
-
-def _query_through_an_outage(sql: str, params: dict[str, Any]) -> list[dict[str, Any]]:
-    """Only this process knows what a receipt says, so it is worth waiting for the database to come back."""
-    deadline = time.monotonic() + RECEIPT_PATIENCE_SECONDS
-    while True:
-        try:
-            return query(sql, params)
-        except OperationalError:
-            if time.monotonic() > deadline:
-                raise
-        release_connection()
-        time.sleep(1)
