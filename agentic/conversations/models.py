@@ -130,6 +130,8 @@ class SlackPost(BusyTenantModel):
     thread_ts = models.CharField(null=True)
     # Slack's id of the posted message, by which it is updated.
     ts = models.CharField(null=True)
+    # A post began then, and Slack's answer to it has not been stored.
+    in_doubt_since = models.DateTimeField(null=True)
     # When it is to be sent, or sent again with what has changed.
     due_at = models.DateTimeField(null=True, default=timezone.now)
     # Slack has asked for a pause, or is away.

@@ -4,6 +4,7 @@ from copy import deepcopy
 from datetime import timedelta
 
 import pytest
+from slack_sdk import WebClient
 
 from agencycore.scripted import Reply
 from agentic.accounts.members import remove_member
@@ -15,7 +16,7 @@ from agentic.context.sources import ContextItem, Tier, context_source
 from agentic.contracts.refs import ResourceRef
 from agentic.contracts.refusals import Refusal
 from agentic.conversations.gateway import NormalizedMessage, receive
-from agentic.conversations.models import Conversation, Message
+from agentic.conversations.models import Conversation, Message, SlackPost
 from agentic.conversations.slack.identities import new_link_command
 from tests.console.visitor import Visitor
 from tests.conversations.talking import delegate
@@ -200,6 +201,65 @@ def test_posts_wait_out_a_rate_limit_and_an_outage_in_order(slack, model, clock)
         clock.shift(timedelta(seconds=seconds))
         run_jobs()
     assert [post["text"] for post in slack.posts] == ["One.", "Two."]
+
+
+def catch_up(clock):
+    for _ in range(3):
+        run_jobs()
+        clock.shift(timedelta(seconds=20))
+
+
+@pytest.mark.parametrize("thread", [None, "1.0"])
+@pytest.mark.parametrize("mishap", [None, (504, {}, {}), (200, {"ok": False, "error": "internal_error"}, {})])
+def test_a_post_whose_answer_is_lost_is_found_and_not_repeated(slack, model, clock, mishap, thread):
+    say(model, DONE, DONE)
+    slack.say("UADA", "Hello", thread_ts=thread)
+    run_jobs()
+    slack.mishaps = [mishap]
+    slack.say("UADA", "Again", thread_ts=thread)
+    catch_up(clock)
+    assert [post["text"] for post in slack.posts] == ["Done.", "Done."]
+    assert [row.ts for row in SlackPost.objects.exclude(message=None).order_by("created_at")] == [
+        post["ts"] for post in slack.posts
+    ]
+
+
+def test_a_post_outlives_a_worker_that_stops_before_it_has_stored_the_answer(slack, model, clock, monkeypatch):
+    def stopping(*arguments, **fields):
+        monkeypatch.undo()
+        WebClient.chat_postMessage(*arguments, **fields)
+        raise SystemError
+
+    say(model, DONE)
+    monkeypatch.setattr(WebClient, "chat_postMessage", stopping)
+    slack.say("UADA", "Hello")
+    with pytest.raises(AssertionError, match="slack failed"):
+        run_jobs()
+    catch_up(clock)
+    assert [post["ts"] for post in slack.posts] == [SlackPost.objects.exclude(message=None).get().ts]
+
+
+@pytest.mark.parametrize(
+    ("channel", "fault"), [(None, (500, {}, {})), ("C1", (503, {}, {})), ("C1", (200, {"error": "rate_limited"}, {}))]
+)
+def test_a_post_that_did_not_arrive_is_made_again(slack, model, clock, channel, fault):
+    say(model, DONE)
+    slack.faults = [fault]
+    slack.say("UADA", "Hello", channel)
+    catch_up(clock)
+    assert [post["text"] for post in slack.posts] == ["Done."]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_doubtful_post_that_cannot_be_looked_for_is_followed_by_a_private_link(slack, model, clock, shared):
+    say(model, DONE)
+    SlackPost.objects.all().delete()
+    slack.mishaps = [None]
+    slack.say("UADA", "Hello", "C1", {"is_ext_shared_channel": shared})
+    catch_up(clock)
+    answer, notice = slack.posts
+    assert (answer["text"], notice.get("user", notice["channel"])) == ("Done.", "DADA" if shared else "UADA")
+    assert Conversation.objects.get().get_absolute_url() in shown(notice)
 
 
 def test_a_post_that_slack_refuses_holds_up_no_other(slack, model):

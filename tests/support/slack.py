@@ -5,7 +5,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from threading import Thread
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import httpx
 from slack_sdk.models.blocks import Block
@@ -15,13 +15,17 @@ TOKEN, SECRET, BOT = "xoxb-made-up", "a made-up signing secret", "UBOT"
 
 
 class Slack(ThreadingHTTPServer):
-    """`posts` is what people see. Each of `faults` is the status, body and headers of the next reply."""
+    """`posts` is what people see. Each of `faults` is the status, body and headers of the next reply.
+
+    Each of `mishaps` is the same, for a post that was made all the same, or None to hang up after it.
+    """
 
     def __init__(self, address):
         super().__init__(("127.0.0.1", 0), _Api)
         self.url, self.address = f"http://127.0.0.1:{self.server_port}/api/", address
         self.scopes = "app_mentions:read,chat:write,im:history"
         self.posts, self.faults, self.calls, self._clock = [], [], 0, count(1)
+        self.mishaps = []
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def __exit__(self, *error):
@@ -29,11 +33,15 @@ class Slack(ThreadingHTTPServer):
         self.server_close()
 
     def new_ts(self):
-        return f"1700000000.{next(self._clock):06}"
+        return f"{int(time.time())}.{next(self._clock):06}"
 
     def answer(self, method, given):
         if method == "auth.test":
             return {"ok": True, "team": "Example Co", "team_id": "T1", "user_id": BOT}
+        if method.startswith("conversations."):
+            return self._history(method, given)
+        if method == "chat.postEphemeral" and given["channel"][0] == "U":
+            return {"ok": False, "error": "channel_not_found"}
         for block in Block.parse_all(given["blocks"]):
             block.validate_json()  # The SDK knows Slack's limits on each block.
         if method == "chat.update":
@@ -44,6 +52,17 @@ class Slack(ThreadingHTTPServer):
         channel = given["channel"].replace("U", "D", 1) if given["channel"][0] == "U" else given["channel"]
         self.posts.append({**given, "channel": channel, "ts": self.new_ts(), "method": method})
         return {"ok": True, "channel": channel, "ts": self.posts[-1]["ts"]}
+
+    def _history(self, method, given):
+        """The scope `im:history` opens direct messages alone. A page may be shorter than its limit."""
+        if given["channel"][0] != "D":
+            return {"ok": False, "error": "missing_scope" if given["channel"][0] == "C" else "channel_not_found"}
+        thread = given["ts"] if method == "conversations.replies" else None
+        kept = [post for post in self.posts if post["method"] == "chat.postMessage" and post["ts"] > given["oldest"]]
+        there = [post for post in kept if (post["channel"], post.get("thread_ts")) == (given["channel"], thread)]
+        start = int(given.get("cursor", 0))
+        more = {"next_cursor": str(start + 1) if there[start + 1 :] else ""}
+        return {"ok": True, "messages": there[start : start + 1], "response_metadata": more}
 
     def send(self, route, body, secret=SECRET, age=0, **headers):
         timestamp = str(int(time.time()) - age)
@@ -99,13 +118,20 @@ class _Api(BaseHTTPRequestHandler):
         elif self.headers["Authorization"] != f"Bearer {TOKEN}":
             status, reply, headers = 200, {"ok": False, "error": "invalid_auth"}, {}
         else:
-            reply = slack.answer(self.path.removeprefix("/api/"), json.loads(body or "{}"))
-            status, headers = 200, {"X-OAuth-Scopes": slack.scopes}
+            method, _, query = self.path.removeprefix("/api/").partition("?")
+            given = json.loads(body) if body.startswith(b"{") else dict(parse_qsl(body.decode() or query))
+            status, reply, headers = 200, slack.answer(method, given), {"X-OAuth-Scopes": slack.scopes}
+            if method == "chat.postMessage" and slack.mishaps:
+                if not (mishap := slack.mishaps.pop(0)):
+                    return
+                status, reply, headers = mishap
         self.send_response(status)
         for name, value in {"Content-Type": "application/json; charset=utf-8", **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(json.dumps(reply).encode())
+
+    do_GET = do_POST
 
     def log_message(self, *arguments):
         pass

@@ -17,6 +17,7 @@ from agentic.conversations.models import Message, SlackPost
 from agentic.conversations.output import CHANNELS
 from agentic.conversations.slack import rendering
 from agentic.conversations.slack.identities import member_for
+from agentic.conversations.slack.posting import HALF_DONE, CannotTell, post_or_update
 from agentic.conversations.slack.workspace import SLACK, client, code_of, header
 from agentic.db.connection import release_connection
 from agentic.engine.port import Lane
@@ -31,7 +32,9 @@ MOST_ATTEMPTS = 11
 NOTICES_KEPT = timedelta(days=1)
 MOST_WAITING_NOTICES = 3
 _BAD_TOKEN = ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope")
-_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_TOO_FAST = ("ratelimited", "rate_limited")
+_PASSING = (*HALF_DONE, "service_unavailable", "request_timeout", "team_added_to_org", "org_login_required")
+MAY_BE_LOST = "My last message may not have reached you. [Read it here]({})."
 
 
 def post(message: Message) -> None:
@@ -87,7 +90,7 @@ def _attempt(workspace: Connection, row: SlackPost) -> datetime | None:
         _send(workspace, row)
     except SlackApiError as error:
         fault, reply = code_of(error), error.response
-        if reply.status_code == 429:
+        if reply.status_code == 429 or fault in _TOO_FAST:
             wait = header(reply.headers, "retry-after")
             return retry_time(2, int(wait) if wait.isdecimal() else None)
         if fault in _BAD_TOKEN:
@@ -114,13 +117,15 @@ def _send(workspace: Connection, row: SlackPost) -> None:
     else:
         return  # They have left, or have unlinked this Slack account.
     slack = client(workspace.secrets()["bot_token"])
-    release_connection()
     if not row.message:
-        slack.chat_postEphemeral(channel=row.channel_id, thread_ts=row.thread_ts, user=row.slack_user_id, **content)
-    elif row.ts:
-        slack.chat_update(channel=row.channel_id, ts=row.ts, **content)
-    else:
-        # A preview would have Slack fetch whatever address a model wrote.
-        content |= {"unfurl_links": False, "unfurl_media": False}
-        posted = slack.chat_postMessage(channel=row.channel_id, thread_ts=row.thread_ts, **content)
-        SlackPost.objects.filter(pk=row.pk).update(ts=posted["ts"], channel_id=posted["channel"])
+        release_connection()
+        if row.channel_id == row.slack_user_id:  # A notice needs a channel's id, and only they see this one.
+            slack.chat_postMessage(channel=row.channel_id, unfurl_links=False, **content)
+        else:
+            slack.chat_postEphemeral(channel=row.channel_id, thread_ts=row.thread_ts, user=row.slack_user_id, **content)
+        return
+    try:
+        post_or_update(slack, row, content)
+    except CannotTell:
+        address = {"slack_user_id": row.slack_user_id, "channel_id": row.channel_id, "thread_ts": row.thread_ts}
+        notify(f"{row.key}:doubt", MAY_BE_LOST.format(row.message.conversation.get_absolute_url()), address)
