@@ -1,5 +1,6 @@
 """Nylas's notifications. They are hints: the mailbox itself is then read, as a poll would read it."""
 
+import gzip
 import hmac
 from datetime import UTC, datetime
 
@@ -25,7 +26,8 @@ def receive(body: bytes, signature: str) -> None:
     if not (settings.NYLAS_WEBHOOK_SECRET and hmac.compare_digest(expected.encode(), signature.encode())):
         raise Refusal(Reason.UNAUTHENTICATED, "The signature was not accepted. Check NYLAS_WEBHOOK_SECRET.")
     try:
-        subject = _Notification.model_validate_json(body)
+        # A webhook may be set to compress. Its signature is then of the compressed bytes.
+        subject = _Notification.model_validate_json(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
     except ValidationError:
         return  # It is about no mailbox. Any answer but 200 would count against the webhook.
     for mailbox in connections_to("nylas", subject.grant_id):

@@ -1,5 +1,6 @@
 """Connections as people reach them: the pages, the CLI, Nylas's calls and the operator's commands."""
 
+import gzip
 import hmac
 import json
 from datetime import timedelta
@@ -104,8 +105,9 @@ def test_a_grant_is_deleted_with_its_last_connection(admin, stranger, nylas_post
 
 
 def test_nylas_notifications(admin, nylas_post, send, connect, clock):
-    def notify(kind, secret=WEBHOOK_SECRET, **about):
+    def notify(kind, secret=WEBHOOK_SECRET, pack=bytes, **about):
         body = json.dumps({"type": kind, "data": {"object": {"grant_id": mailbox.external_id, **about}}}).encode()
+        body = pack(body)
         headers = {"X-Nylas-Signature": hmac.new(secret.encode(), body, "sha256").hexdigest()}
         status = nylas.post("/nylas/webhook", content=body, headers=headers).status_code
         run_jobs()
@@ -120,7 +122,7 @@ def test_nylas_notifications(admin, nylas_post, send, connect, clock):
     hours_late = timezone.now() - timedelta(hours=4)
     late = nylas_post.server.deliver(admin.user.email, letters.reply(nylas_post.server.messages[0]), date=hours_late)
     assert notify("message.created", "forged", **late) == (401, 0)
-    assert [notify("message.created", **late) for _ in range(2)] == [(200, 1)] * 2
+    assert [notify("message.created", pack=pack, **late) for pack in (gzip.compress, bytes)] == [(200, 1)] * 2
 
     nylas_post.server.grant_of(admin.user.email)["status"] = "invalid"
     notify("grant.expired")

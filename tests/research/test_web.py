@@ -1,7 +1,14 @@
+import pytest
+
 from agencycore.scripted import Call, Reply
+from agencycore.scripted.vendors.firecrawl import error
+from agencycore.scripted.vendors.wire import Reply as Answer
 from agentic.observability.usage import usage_of
+from capabilities.vendors.access import connected_sources
+from capabilities.vendors.calling import SourceError
+from capabilities.vendors.firecrawl import scrape
 from capabilities.vendors.tools.web import PART_CHARACTERS
-from tests.research.reading import data
+from tests.research.reading import coverage, data
 from tests.support import factories, scripts
 from tests.support.driving import drive
 
@@ -32,6 +39,22 @@ def test_search_falls_back_to_the_other_vendor_and_names_what_is_wrong(admin, ve
     assert (data(run)["source"], len(data(run)["results"]), usage_of(run).cost_cents) == ("Parallel", 3, 0.5)
     vendors.fail("parallel", 500)
     assert "Exa: The account has run out of credit. Parallel: " in call("web.search", query="Quillpay").error["message"]
+
+
+@pytest.mark.parametrize(("status", "code"), [(500, "SCRAPE_SITE_ERROR"), (403, "UNSUPPORTED_SITE")])
+def test_a_site_that_firecrawl_cannot_load_is_no_fault_of_firecrawls(admin, vendors, output, status, code):
+    vendors.connect(admin, "firecrawl")
+    vendors.interfere = lambda request: Answer(error("The site failed.", code), status)
+    found = output("company.enrich", companies=[f"dead-{number}.example" for number in range(9)])
+    assert (coverage(found)["firecrawl"] != "failed", len(vendors.asked("firecrawl"))) == (True, 9)
+
+
+def test_firecrawl_asks_for_a_pause_in_words(admin, vendors):
+    vendors.fail("firecrawl", 429, retry_after=42)
+    vendors.connect(admin, "firecrawl")
+    with pytest.raises(SourceError) as raised:
+        scrape(connected_sources()["firecrawl"], "https://quillpay.example")
+    assert raised.value.retry_after == 42
 
 
 def test_a_long_page_comes_in_parts_and_without_firecrawl_if_that_fails(admin, vendors, site, call):

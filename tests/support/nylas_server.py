@@ -141,12 +141,16 @@ class NylasServer:
         self._require(boundary and b'name="mime"' in about, "form")
         content = content.rpartition(b"\r\n--" + boundary)[0]
         self._require(_parse(content)["From"].addresses[0].addr_spec == grant["email"], "sender")
-        if self.send_refusals:
-            raise self.send_refusals.pop(0)
         now, key = timezone.now(), (grant["id"], headers["Idempotency-Key"] or uuid4())
-        if key in self._keys and (now - self._keys[key]).total_seconds() < 3600:
+        if key not in self._keys or (now - self._keys[key][0]).total_seconds() >= 3600:
+            self._keys[key] = now, content, self.send_refusals.pop(0) if self.send_refusals else None
+        first_at, first_content, refusal = self._keys[key]
+        if content != first_content:
+            raise Refused(409, "api.invalid_idempotent_request")
+        if refusal:  # For an hour, a key gets the answer that it got first, even an error.
+            raise refusal
+        if first_at is not now:
             return {"grant_id": grant["id"]}
-        self._keys[key] = now
         if self.rewrites_ids:
             content = re.sub(rb"(?m)^Message-ID:\s+\S+", f"Message-ID: <{uuid4()}@provider.example>".encode(), content)
         self.messages.append(_parse(content))

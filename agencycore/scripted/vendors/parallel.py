@@ -1,6 +1,6 @@
 from collections import Counter
 from datetime import date
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from uuid import uuid4
 
 from pydantic import Field, model_validator
@@ -46,7 +46,7 @@ class _Task(Body):
     input: dict[str, str] = Field(min_length=1)
     processor: Literal["lite", "base", "core", "pro"]
     task_spec: Json
-    metadata: dict[str, str]
+    metadata: dict[Annotated[str, Field(max_length=16)], Annotated[str, Field(max_length=512)]]
 
     @property
     def fields(self) -> list[str]:

@@ -48,6 +48,8 @@ class ScriptedVendors:
         self._server.server_close()
 
     def failure(self, vendor: str, status: int, message: str, retry_after: int | None = None) -> Reply:
+        if vendor == "firecrawl" and retry_after is not None:  # It sends no header.
+            message, retry_after = f"{message} Please retry after {retry_after}s.", None
         return Reply(_VENDORS[vendor].error(message), status, retry_after)
 
     def answer(self, request: Request) -> Reply:

@@ -34,6 +34,7 @@ from capabilities.mail.transports.port import (
 # Mail can be listed some time after its date, so each reading goes back this far.
 OVERLAP_SECONDS = 3600
 SEND_TIMEOUT_SECONDS = 90
+# Nylas advises no longer pages, or the provider may answer 429.
 BATCH = 20
 _EXPIRED = "The mail provider no longer accepts this mailbox's sign-in."
 
@@ -144,7 +145,7 @@ def _list(nylas: Client, grant: Grant, after: int) -> Iterator[Any]:
     """Gmail leaves spam and trash out of a list that does not ask for them."""
     folders: list[dict[str, str]] = [{"in": "SPAM"}, {"in": "TRASH"}] if grant.provider == "google" else []
     for folder in [*folders, {}]:
-        query = {"received_after": after, "limit": 200, "select": "id,grant_id,date,folders", **folder}
+        query = {"received_after": after, "limit": BATCH, "select": "id,grant_id,date,folders", **folder}
         while True:
             page = nylas.messages.list(grant.id, query)
             yield from page.data
