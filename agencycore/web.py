@@ -7,6 +7,7 @@ import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from agentic.contracts.limits import HEADERS_BYTES
+from agentic.db.backend.base import DatabaseWrapper
 from agentic.db.connection import release_connection
 
 
@@ -56,6 +57,7 @@ class WebServer(uvicorn.Server):
 
     def run(self, sockets: list[socket.socket] | None = None) -> None:
         release_connection()
+        DatabaseWrapper.waits_out_outages = False
         # Uvicorn raises the signal again once it has stopped, which would skip our callers' clean-up.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, self.handle_exit)

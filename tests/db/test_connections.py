@@ -107,3 +107,12 @@ def test_a_local_step_takes_two_round_trips_beside_its_own(admin, declare, monke
     drive(run)
     first = sent.index("the tool")
     assert sent[first - 1 : first + 5] == [(True, False), "the tool", (False, True)] * 2
+
+
+def test_a_request_is_told_of_an_outage_without_waiting_for_the_pool(tmp_path, monkeypatch):
+    monkeypatch.setattr(base.DatabaseWrapper, "waits_out_outages", False)
+    monkeypatch.setattr(base.DatabaseWrapper, "_reached_at", 0)
+    stopped = base.DatabaseWrapper({**connection.settings_dict, "HOST": str(tmp_path)}, "stopped")
+    with pytest.raises(OperationalError, match="No such file"):
+        stopped.ensure_connection()
+    stopped.close_pool()
