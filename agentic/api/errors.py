@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.http import HttpResponse
 
-from agentic.api.shapes import Shape
+from agentic.api.shapes import MOST_ISSUES, Shape
 from agentic.api.wire import render
 from agentic.contracts.refusals import Issue, Reason, Refusal
 
@@ -54,9 +54,10 @@ class Error(Shape):
 
 
 def error_of(refusal: Refusal) -> Error:
-    error = Error(detail=refusal.message, context=ErrorContext(code=refusal.reason, issues=refusal.issues))
+    issues = refusal.issues[:MOST_ISSUES]
+    error = Error(detail=refusal.message, context=ErrorContext(code=refusal.reason, issues=issues))
     if refusal.reason == Reason.INVALID_DEFINITION:  # Scripts written for the CLI look for the issues here.
-        error.detail = InvalidDefinition(reason=refusal.message, issues=refusal.issues)
+        error.detail = InvalidDefinition(reason=refusal.message, issues=issues)
     return error
 
 

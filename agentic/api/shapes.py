@@ -20,7 +20,7 @@ from pydantic import (
 from agentic.accounts.editing import write_token
 from agentic.api.wire import read_json, require_storable_fields
 from agentic.contracts.redaction import redact
-from agentic.contracts.refusals import Issue, Reason, Refusal, describe, issues_of, refuse_issues
+from agentic.contracts.refusals import Issue, Refusal, issues_of, refuse_issues
 
 Item = TypeVar("Item")
 
@@ -74,7 +74,7 @@ def invalid(*errors: ValidationError) -> Refusal:
         for error in errors
         for issue in issues_of(error)
     ]
-    return Refusal(Reason.INVALID_INPUT, describe(issues), issues[:MOST_ISSUES])
+    return Refusal.of(issues)
 
 
 def refuse_unread(request: HttpRequest, arguments: dict[str, Any]) -> None:

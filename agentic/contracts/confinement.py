@@ -20,10 +20,12 @@ Part = TypeVar("Part")
 
 def confined(read: Callable[..., Iterator[Part]], *arguments: Any) -> Iterator[Part]:
     """What `read` yields, once it has ended, or else what it raises. Past either limit, `MemoryError`."""
-    with TemporaryFile() as parts:
+    with TemporaryFile() as order, TemporaryFile() as parts:
+        pickle.dump((read, arguments), order)
+        order.seek(0)
         reader = subprocess.run(
             [sys.executable, "-m", __name__, str(CPU_SECONDS), str(MEMORY_BYTES)],
-            input=pickle.dumps((read, arguments)),
+            stdin=order,
             stdout=parts,
             stderr=subprocess.PIPE,
             # It gets none of the deployment's keys.
@@ -51,12 +53,12 @@ def _read_within(seconds: int, memory: int) -> None:
     try:
         for part in read(*arguments):
             sys.stdout.buffer.write(pickle.dumps(part))
-        return
+    except MemoryError:
+        os.abort()  # There is no room left to say more.
     except Exception as error:
-        fault = error.with_traceback(None)  # Which frees what filled the memory.
-    sys.stdout.buffer.seek(0)
-    sys.stdout.buffer.write(pickle.dumps(fault))
-    sys.exit(_RAISED)
+        sys.stdout.buffer.seek(0)
+        sys.stdout.buffer.write(pickle.dumps(error))
+        sys.exit(_RAISED)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from agentic.contracts.limits import PATH_LENGTH
 from agentic.contracts.payloads import DROPPED
 from agentic.contracts.redaction import REDACTED
 
@@ -14,7 +15,7 @@ class MissingValue(Exception):
 
 
 def is_path(text: Any) -> bool:
-    return isinstance(text, str) and len(text) <= 500 and bool(PATH.fullmatch(text))
+    return isinstance(text, str) and len(text) <= PATH_LENGTH and bool(PATH.fullmatch(text))
 
 
 def is_index(part: str) -> bool:

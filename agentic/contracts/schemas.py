@@ -9,8 +9,10 @@ from typing import Any
 import jsonschema_rs
 
 from agentic.contracts.bindings import is_bound, scan
+from agentic.contracts.limits import SCHEMA_CHECKS
 from agentic.contracts.paths import is_index, is_path
 from agentic.contracts.refusals import Issue, dotted
+from agentic.contracts.schema_weight import checks_of
 from agentic.contracts.values import encode
 
 Schema = dict[str, Any]
@@ -25,6 +27,10 @@ def _validator(schema: bytes) -> Any:
 
 
 def schema_issues(schema: Schema, at: str) -> Iterator[Issue]:
+    if checks_of(schema) > SCHEMA_CHECKS:
+        message = f"Its references go in a circle, or ask for over {SCHEMA_CHECKS:,} checks of one value. Use fewer."
+        yield Issue("invalid_schema", at, message)
+        return
     try:
         _validator(encode(schema))
     except (ValueError, jsonschema_rs.ReferencingError) as error:

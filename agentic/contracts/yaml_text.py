@@ -11,7 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 
-from agentic.contracts.limits import CONFIG_BYTES, JSON_DEPTH
+from agentic.contracts.limits import CONFIG_BYTES, JSON_DEPTH, PATH_LENGTH, YAML_ITEMS
 from agentic.contracts.refusals import dotted
 
 # Only what JSON calls a number, so that a postcode keeps its leading zero.
@@ -50,7 +50,7 @@ class Parsed:
                     if self._lines:
                         raise _fault(event.start_mark, "A second document starts here. Keep only one.")
                     self._lines[""] = event.start_mark.line + 1
-                    self.value = self._build(event, ())
+                    self.value = self._build(event, "", 0)
         except MarkedYAMLError as error:
             began = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
             raise _fault(error.problem_mark, f"This is not YAML: {error.problem}{began}.{_pasted(text)}") from None
@@ -66,10 +66,10 @@ class Parsed:
             path = path.rpartition(".")[0]
         return self._lines.get(path, 1)
 
-    def _build(self, event: Any, path: tuple[Any, ...]) -> Any:
+    def _build(self, event: Any, path: str, depth: int) -> Any:
         if isinstance(event, events.AliasEvent) or event.anchor or event.tag:
             raise _fault(event.start_mark, "Aliases and tags are not read. Quote a text that starts with *, & or !.")
-        if len(path) > JSON_DEPTH:
+        if depth > JSON_DEPTH:
             raise _fault(event.start_mark, f"Nest at most {JSON_DEPTH} levels deep.")
         if isinstance(event, events.ScalarEvent):
             return event.value if event.style else _plain(event.value)
@@ -80,8 +80,11 @@ class Parsed:
                 raise _fault(item.start_mark, "A name must be plain text. Quote a text that starts with {{.")
             if (key := len(parts) if is_list else item.value) in parts:
                 raise _fault(item.start_mark, f"{key} is given twice. Keep one.")
-            self._lines[dotted(*path, key)] = item.start_mark.line + 1
-            parts[key] = self._build(item if is_list else next(self._events), (*path, key))
+            if len(parts) == YAML_ITEMS:
+                raise _fault(item.start_mark, f"A list or a mapping holds at most {YAML_ITEMS:,} items.")
+            # Whole, a long name would be kept again for each value under it.
+            self._lines.setdefault(inner := dotted(path, key)[:PATH_LENGTH], item.start_mark.line + 1)
+            parts[key] = self._build(item if is_list else next(self._events), inner, depth + 1)
         return list(parts.values()) if is_list else parts
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agentic.contracts.limits import DEFINITION_FILES_CHARACTERS
+from agentic.contracts.limits import DEFINITION_FILES, DEFINITION_FILES_CHARACTERS
 from agentic.contracts.refusals import Issue, Reason, Refusal, dotted, parsed, refuse_issues
 from agentic.contracts.values import require_storable
 from agentic.contracts.yaml_text import Parsed, YamlFault
@@ -53,6 +53,8 @@ def decoded(file: str, content: bytes) -> str:
 
 
 def read_files(files: Mapping[str, str]) -> list[Placed]:
+    if len(files) > DEFINITION_FILES:
+        raise Refusal(Reason.INPUT_TOO_LARGE, f"Give at most {DEFINITION_FILES:,} files at once.")
     if sum(map(len, files.values())) > DEFINITION_FILES_CHARACTERS:
         raise Refusal(Reason.INPUT_TOO_LARGE, f"The files hold more than {DEFINITION_FILES_CHARACTERS:,} characters.")
     first: dict[tuple[str, str], Placed] = {}

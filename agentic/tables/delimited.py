@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from agentic.contracts.limits import ROW_CHARACTERS
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.tables.cells import unguarded
 
@@ -60,8 +61,20 @@ def _fit(text: str, delimiter: str) -> tuple[int, int, bool]:
     return *max(((rows, width) for width, rows in widths.items()), default=(0, 0)), delimiter == ","
 
 
+def require_short_line(line: int, characters: int) -> None:
+    if characters > ROW_CHARACTERS:
+        raise Refusal(Reason.INPUT_TOO_LARGE, f"Line {line} holds more than {ROW_CHARACTERS:,} characters.")
+
+
+def _split(text: str) -> Iterator[str]:
+    # A StringIO would take four bytes for each character.
+    for line, part in enumerate(io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8"), 1):
+        require_short_line(line, len(part))
+        yield part
+
+
 def _lines(text: str, delimiter: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(_split(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
         for cells in reader:

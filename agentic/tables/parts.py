@@ -6,6 +6,7 @@ from typing import Any
 from agentic.contracts.confinement import confined
 from agentic.contracts.limits import KIB, ROW_CHARACTERS, TABLE_CELLS, TABLE_CHARACTERS, TABLE_ROWS
 from agentic.contracts.refusals import Reason, Refusal
+from agentic.tables.delimited import require_short_line
 from agentic.tables.reading import Row, is_workbook, read_table
 
 _ROWS_AT_ONCE = 2000
@@ -32,8 +33,7 @@ def _parts(content: bytes, sheet: str, encoding: str) -> Iterator[Any]:
     characters = given = 0
     for number, row in enumerate(table.rows, 1):
         characters += (size := len(row.cells) + sum(map(len, row.cells)))
-        if size > ROW_CHARACTERS:
-            raise _too_large(f"Line {row.line} holds more than {ROW_CHARACTERS:,} characters.")
+        require_short_line(row.line, size)
         if number > most_rows:
             raise _too_large(f"A table this wide has at most {most_rows:,} rows. Split the file.")
         if characters > TABLE_CHARACTERS:

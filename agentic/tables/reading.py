@@ -9,7 +9,7 @@ from statistics import multimode
 from typing import NamedTuple
 
 from agentic.contracts.identities import normal_email
-from agentic.contracts.limits import NAME_LENGTH, TABLE_COLUMNS
+from agentic.contracts.limits import NAME_LENGTH, SHEET_CELLS, SHEET_ROWS, TABLE_COLUMNS
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.tables.delimited import Line, delimited_lines
 from agentic.tables.workbooks import sheet_lines
@@ -48,7 +48,7 @@ def read_table(content: bytes, *, sheet: str = "", encoding: str = "") -> Table:
         raise Refusal(Reason.INVALID_INPUT, "This is an old .xls workbook, or has a password. Save it as plain XLSX.")
     is_sheet = is_workbook(content)
     every = sheet_lines(content, sheet, notes) if is_sheet else delimited_lines(content, encoding, notes)
-    lines = ((line, cells) for line, cells in every if any(cells))
+    lines = _not_empty(every)
     if not (sample := list(islice(lines, _SAMPLE))):
         raise Refusal(Reason.INVALID_INPUT, "The file is empty.")
 
@@ -67,6 +67,17 @@ def read_table(content: bytes, *, sheet: str = "", encoding: str = "") -> Table:
     header = _fitted(header, width)
     rows = _with_footer_marked(_rows(chain(sample[start + 1 :], lines), header, margin, most), line)
     return Table(_names(header[margin:]), rows, notes)
+
+
+def _not_empty(lines: Iterator[Line]) -> Iterator[Line]:
+    """Empty ones count too: a few bytes of a workbook can name a far cell, and every one before it is then read."""
+    passed = 0
+    for number, (line, cells) in enumerate(lines, 1):
+        if (passed := passed + len(cells)) > SHEET_CELLS or number > SHEET_ROWS:
+            reach = f"With its empty ones, it has over {SHEET_ROWS:,} rows or {SHEET_CELLS:,} cells."
+            raise Refusal(Reason.INPUT_TOO_LARGE, f"{reach} Copy the table into a new file.")
+        if any(cells):
+            yield line, cells
 
 
 def _span(cells: list[str]) -> int:

@@ -1,10 +1,11 @@
 from datetime import timedelta
+from threading import Semaphore
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from agentic.accounts.models import Member, Role
-from agentic.contracts.limits import NAME_LENGTH
+from agentic.contracts.limits import NAME_LENGTH, UPLOADS_AT_ONCE
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import clean
 from agentic.db.bulk import store_rows
@@ -14,12 +15,19 @@ from agentic.tables.models import Upload, UploadRow
 from agentic.tables.parts import read_in_parts
 
 KEPT_FOR = timedelta(days=3)
+# Each may take a reader's whole allowance of memory. The others wait, with their files on disk.
+_readers = Semaphore(UPLOADS_AT_ONCE)
 
 
 def store_upload(actor: Member, file: UploadedFile, *, sheet: str = "", encoding: str = "") -> Upload:
     """All of the file is read now, so that nothing begins on one that turns out to be broken."""
     actor.require(Role.MEMBER, "upload tables")
     release_connection()
+    with _readers:
+        return _store(actor, file, sheet, encoding)
+
+
+def _store(actor: Member, file: UploadedFile, sheet: str, encoding: str) -> Upload:
     parts = read_in_parts(file.read(), sheet, encoding)
     columns, notes = next(parts)
     name = clean(file.name or "Table")[:NAME_LENGTH]

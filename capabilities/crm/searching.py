@@ -12,6 +12,7 @@ from capabilities.crm.words import WORDS_OF
 
 # Up to this many matches are gathered from the index and sorted. More are dense enough to be met in any order.
 _FEW = 1500
+_MOST_CHARACTERS = 500
 _MOST_WORDS = 12
 
 
@@ -31,7 +32,9 @@ def best(rows: QuerySet[P], text: str, limit: int) -> list[P]:
 
 def _matches(rows: QuerySet[P], text: str) -> QuerySet[P]:
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT tsvector_to_array({WORDS_OF.format('%s')})", [text.replace("\x00", " ")[:500]])
+        cursor.execute(
+            f"SELECT tsvector_to_array({WORDS_OF.format('%s')})", [text.replace("\x00", " ")[:_MOST_CHARACTERS]]
+        )
         words = [word for word in cursor.fetchone()[0] if word not in ("http", "https", "www")][:_MOST_WORDS]
     if not words:
         return rows.none()

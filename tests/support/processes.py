@@ -31,6 +31,10 @@ class Process:
         return self._log.read_text()
 
     @property
+    def pid(self):
+        return self._process.pid
+
+    @property
     def running(self):
         return self._process is not None and self._process.poll() is None
 
