@@ -1,3 +1,5 @@
+from typing import Any
+
 from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase
@@ -8,6 +10,11 @@ class Handler(ASGIHandler):
 
     Django would pass each request between that thread and the event loop several more times.
     """
+
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if scope["type"] == "websocket":  # Django would raise, so anyone could fill the log with tracebacks.
+            return await send({"type": "websocket.close"})
+        return await super().__call__(scope, receive, send)
 
     def load_middleware(self, is_async: bool = False) -> None:
         super().load_middleware(is_async=False)

@@ -1,8 +1,8 @@
 """What all streams of server-sent events share."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -15,6 +15,7 @@ from agentic.contracts.refusals import Refusal
 from agentic.observability.listener import Subscription, subscribe
 
 KEEP_ALIVE = b": keep-alive\n\n"
+RETRY_SECONDS = 1.0
 
 
 class EventStream(ABC):
@@ -51,10 +52,17 @@ class EventStream(ABC):
         except Refusal as refusal:
             yield self._frame("error", self._error_of(refusal))
 
+    async def _read(self) -> None:
+        """It waits for the database. Events still come while the pool is full, and none may pass unchecked."""
+        while True:
+            try:
+                return await self._read_once()
+            except OperationalError:
+                await asyncio.sleep(RETRY_SECONDS)
+
     @database_sync_to_async
-    def _read(self) -> None:
-        # While the database is away there are no events either, so the stream can wait for it.
-        with suppress(OperationalError), tenant(self._authenticate()):
+    def _read_once(self) -> None:
+        with tenant(self._authenticate()):
             self._load()
 
     def _frame(self, name: str, data: Any) -> bytes:

@@ -4,17 +4,19 @@ from datetime import timedelta
 from itertools import islice
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from agentic.accounts import members, tokens
 from agentic.accounts.models import Token, User
 from agentic.conversations import gateway
 from agentic.conversations import stream as conversation_stream
-from agentic.observability import live, run_stream
+from agentic.observability import event_stream, live, run_stream
 from agentic.observability.event_stream import EventStream
-from tests.api.calling import PREFIX, access_token
+from tests.api.calling import PREFIX, access_token, watching
 from tests.console.visitor import Visitor
 from tests.support import factories as make
+from tests.support.driving import eventually
 
 STREAMS = {
     ("token", "run"): PREFIX + "/runs/{}/stream",
@@ -78,3 +80,21 @@ def test_a_stream_ends_when_access_does(admin, connect, live_url, monkeypatch, l
 
         assert list(islice(heard, 200))[-1] == "error"
     assert client.get(address, headers=headers).status_code in (302, 401, 403)
+
+
+def test_a_stream_that_cannot_check_sends_nothing_until_it_can(admin, connect, monkeypatch):
+    def no_connection(secret):
+        tries.append(secret)
+        raise OperationalError
+
+    monkeypatch.setattr(event_stream, "RETRY_SECONDS", 0.02)
+    member, tries = make.member(admin), []
+    run = make.start(member, make.agent(admin))
+    with watching(connect(access_token(member)), run) as stream:
+        with monkeypatch.context() as outage:
+            outage.setattr(tokens, "authenticate", no_connection)
+            members.remove_member(admin, member.id)
+            live.publish_text(run.id, run.id, run.id, "Not for someone who has left.")
+            eventually(lambda: tries)
+
+        assert [name for name, _ in stream if name != "keep-alive"] == ["error"]

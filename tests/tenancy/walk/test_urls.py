@@ -43,5 +43,5 @@ def test_no_socket_opens(callers, live_url):
     for member in callers.values():
         headers = {"Authorization": f"Bearer {access_token(member)}"} if member else {}
         for path in ("/admin/", "/mcp", f"{PREFIX}/runs"):
-            with pytest.raises(InvalidStatus):
+            with pytest.raises(InvalidStatus, match="403"):
                 open_socket(live_url.replace("http", "ws") + path, additional_headers=headers, proxy=None)
