@@ -22,7 +22,7 @@ from agentic.contracts.limits import BATCH_ROWS
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.db.bulk import store_rows
 from agentic.definitions.catalog import Entry
-from agentic.lifecycle.starting import runnable
+from agentic.lifecycle.run_manager import runnable
 from agentic.tables.reading import Row
 
 HIGHEST_CAP_CENTS = 100_000_000

@@ -10,7 +10,7 @@ import orjson
 
 from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
 from agentic.contracts.schemas import Schema, properties_of, type_of, violations
-from agentic.lifecycle.admission import require_input
+from agentic.lifecycle.run_manager import require_input
 from agentic.tables.reading import heading_key
 
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?")

@@ -16,7 +16,6 @@ from agentic.contracts.refusals import Reason, Refusal
 from agentic.engine.port import Lane
 from agentic.jobs.registry import job
 from agentic.lifecycle import run_manager
-from agentic.lifecycle.starting import runnable
 from agentic.runs import models as runs
 
 # Runs at work at one time. One that waits, for a person say, takes no place.
@@ -78,7 +77,7 @@ def _start_rows(batch: Batch) -> timedelta | None:
     room = AT_ONCE - under_way.exclude(run__status=runs.Status.WAITING).count()
     if room <= 0:
         return LOOK_AGAIN
-    actor, budget = _actor(batch), Budget.of(batch, runnable(batch.definition_id))
+    actor, budget = _actor(batch), Budget.of(batch, run_manager.runnable(batch.definition_id))
     wait: timedelta | None = LOOK_AGAIN
     for row in pending[:room]:
         if not budget.promise(row):

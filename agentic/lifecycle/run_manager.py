@@ -1,9 +1,10 @@
 """RunManager: the only owner of a run's life. Every surface and door starts and stops runs through here."""
 
+from agentic.lifecycle.admission import require_input
 from agentic.lifecycle.children import start_child
 from agentic.lifecycle.commands import StartRunCommand, StartRunResult
 from agentic.lifecycle.ending import cancel, cancel_subtree, end
-from agentic.lifecycle.starting import retry, start, start_capability, try_out
+from agentic.lifecycle.starting import retry, runnable, start, start_capability, try_out
 
 __all__ = [
     "StartRunCommand",
@@ -11,7 +12,9 @@ __all__ = [
     "cancel",
     "cancel_subtree",
     "end",
+    "require_input",
     "retry",
+    "runnable",
     "start",
     "start_capability",
     "start_child",
