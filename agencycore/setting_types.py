@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Callable
+from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -33,6 +34,11 @@ def address(text: str) -> str:
 def embedding_model(text: str) -> str:
     provider, _, name = text.partition(":")
     return _checked(text, provider in ("local", "openai") and name)
+
+
+def packages(text: str) -> list[str]:
+    names = filter(None, map(str.strip, text.split(",")))
+    return [_checked(name, find_spec(name.partition(".")[0])) for name in names]
 
 
 def prices(text: str) -> dict[str, list[float]]:

@@ -1,5 +1,6 @@
 """Every setting comes from the environment. docs/operations.md describes them."""
 
+import logging
 import warnings
 from datetime import timedelta
 from typing import Any
@@ -12,7 +13,7 @@ from pythonjsonlogger.core import RESERVED_ATTRS
 
 from agencycore import postgres
 from agencycore.environment import apply_local_settings, data_dir
-from agencycore.setting_types import address, count, embedding_model, networks, prices, read
+from agencycore.setting_types import address, count, embedding_model, networks, packages, prices, read
 from agentic.contracts.log_context import add_ids
 
 apply_local_settings()
@@ -82,14 +83,14 @@ INSTALLED_APPS = [
     "capabilities.signals",
     "capabilities.outreach",
     "capabilities.builder",
-    *env.list("AGENCYCORE_EXTRA_APPS", default=[]),
+    *read("AGENCYCORE_EXTRA_APPS", packages, "", "packages that are installed or on PYTHONPATH, with commas between"),
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "agentic.console.content_policy.ContentPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "agencycore.hosts.HostMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -219,6 +220,7 @@ NYLAS_WEBHOOK_SECRET = env("NYLAS_WEBHOOK_SECRET", default="")
 NYLAS_API_URI = read("NYLAS_API_URI", address, "https://api.us.nylas.com", "like https://api.eu.nylas.com")
 
 _log_format = "plain" if env("AGENCYCORE_LOG_FORMAT", default="").lower() == "plain" else "json"
+logging.captureWarnings(True)  # Otherwise they would be plain text among the JSON.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -83,7 +83,9 @@ def test_a_deployment_is_backed_up_and_restored_and_sends_only_once_released(pro
             run(first, "create_org", "Acme", "--admin", ADMIN)
             serve(first)
             assert "no issues" in run(first, "check", "--deploy", "--fail-level", "WARNING")
-            assert httpx.get(f"{url}/health").json() == {"status": "ok"}
+            by_address = {"Host": "10.1.2.3:8008"}
+            assert httpx.get(f"{url}/health", headers=by_address).json() == {"status": "ok"}
+            assert httpx.get(f"{url}/admin/login/", headers=by_address).status_code == 400
             assert "console/console.css" in httpx.get(f"{url}/admin/login/").text
             assert httpx.get(f"{url}/static/console/console.css").is_success
             (tmp_path / "trip.yaml").write_text(TRIP)
