@@ -11,7 +11,7 @@ from typing import Any
 import psycopg
 from psycopg.adapt import Transformer
 from psycopg.errors import error_from_result
-from psycopg.pq import ExecStatus, TransactionStatus
+from psycopg.pq import DiagnosticField, ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGresult
 
 _PARAMETER = re.compile(r"%\((\w+)\)s")
@@ -22,7 +22,8 @@ def send(connection: psycopg.Connection, commands: bytes) -> PGresult:
     result = connection.pgconn.exec_(commands)
     if result.status != ExecStatus.FATAL_ERROR:
         return result
-    if connection.closed:
+    # With no SQLSTATE the error is libpq's own. It may not yet have marked the lost connection as closed.
+    if connection.closed or not result.error_field(DiagnosticField.SQLSTATE):
         raise psycopg.OperationalError(result.get_error_message())
     raise error_from_result(result)
 

@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from types import SimpleNamespace
 from uuid import uuid4
 
 import psycopg
 import pytest
 from django.db import OperationalError, connection, transaction
+from psycopg.pq import ExecStatus
 
 from agentic.db import statements
 from agentic.db.backend import base
@@ -89,6 +91,15 @@ def test_a_connection_that_breaks_in_use_is_an_operational_error():
             backend()
     release_connection()
     assert backend()
+
+
+def test_so_is_one_that_libpq_has_not_yet_marked_closed():
+    """As happens at times when the server crashes."""
+    backend()
+    pgconn = connection.connection.pgconn
+    lost = SimpleNamespace(exec_=lambda commands: pgconn.make_empty_result(ExecStatus.FATAL_ERROR))
+    with pytest.raises(psycopg.OperationalError):
+        statements.send(SimpleNamespace(pgconn=lost, closed=False), b"SELECT")
 
 
 def test_a_local_step_takes_two_round_trips_beside_its_own(admin, declare, monkeypatch):
