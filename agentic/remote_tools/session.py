@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import httpx2
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 LIST_SECONDS = 20
 CALL_SECONDS = 60
-# JSON-RPC's codes for a request that was turned down before any work began: no such method, and invalid params.
-_TURNED_DOWN = (-32601, -32602)
+# A request that was turned down before any work began: no such method, invalid params, headers that do not match,
+# a protocol version or a capability that we lack, or a person must first visit a page.
+_NEEDS_CAPABILITY = -32021
+_TURNED_DOWN = (-32601, -32602, -32020, _NEEDS_CAPABILITY, -32022, -32042)
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,15 @@ class _Session:
     transport: BoundedTransport = field(default_factory=BoundedTransport)
     done: Visit = field(default_factory=Visit)
     is_answered: bool = False
+    is_under_way: bool = False
 
     async def run(self, call: Call | None) -> Visit:
         try:
             await self._exchange(call)
         except Exception as error:
             if not self.is_answered:  # A server that has answered may still say goodbye badly.
-                self.done.fault = self._fault_of(error)
+                fault = self._fault_of(error)
+                self.done.fault = replace(fault, in_doubt=True) if self.is_under_way else fault
         return self.done
 
     async def _exchange(self, call: Call | None) -> None:
@@ -96,9 +100,26 @@ class _Session:
             if call and call.name in offers and offers[call.name].fingerprint == call.fingerprint:
                 limit.reschedule(asyncio.get_running_loop().time() + CALL_SECONDS)
                 self.done.called, self.transport.status = True, 0
-                result = await client.session.call_tool(call.name, call.arguments)
-                self.done.result = self._safe(result.model_dump(mode="json"))
+                self.done.result = self._safe(await self._result(client, call))
             self.is_answered = True
+
+    async def _result(self, client: "Client", call: Call) -> dict[str, Any]:
+        """A server may answer with a state, and want the call again with it. `Client.call_tool` would do that too,
+        but it also sends a call again after the tool has changed.
+        """
+        from mcp import MCPError, types
+
+        state = None
+        while True:
+            result = await client.session.call_tool(
+                call.name, call.arguments, request_state=state, allow_input_required=True
+            )
+            if not isinstance(result, types.InputRequiredResult):
+                return result.model_dump(mode="json")
+            if result.input_requests:
+                raise MCPError(_NEEDS_CAPABILITY, "The tool asks its caller questions, which a run cannot answer")
+            state, self.is_under_way = result.request_state, True
+            await asyncio.sleep(0.25)
 
     async def _offers(self, client: "Client") -> dict[str, Offer]:
         offers: dict[str, Offer] = {}
@@ -136,6 +157,8 @@ class _Session:
             case TimeoutError():
                 message = f"The server did not answer within {CALL_SECONDS if called else LIST_SECONDS} seconds."
                 return Fault(message, passing=True, in_doubt=called)
+            case _ if called and status == 404:  # As after a restart. The next visit opens another session.
+                return Fault("The server no longer knows the session (404).", passing=True)
             case _ if status >= 500:
                 return Fault(f"The server failed ({status}).", passing=True, in_doubt=called)
             case MCPError() if called:

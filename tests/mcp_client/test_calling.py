@@ -5,6 +5,8 @@ import asyncio
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from mcp.server.mcpserver import Context
+from mcp.types import InputRequiredResult
 from starlette.responses import JSONResponse, Response
 
 from agencycore.scripted import Call
@@ -16,6 +18,7 @@ from agentic.lifecycle import run_manager
 from agentic.policy.models import Rule
 from agentic.policy.rules import known_actions
 from agentic.remote_tools import governing
+from agentic.remote_tools.listing import check_tools
 from agentic.remote_tools.models import RemoteTool
 from agentic.tools.registry import TOOLS
 from agentic.tools.switches import switch_tool
@@ -210,6 +213,7 @@ def test_a_refused_cancellation_does_not_make_a_call_safe_to_repeat(admin, serve
         ({"repeatable": True}, "tools/call", 502),
         ({"effect": "read"}, "tools/call", 502),
         ({}, "tools/call", 429),
+        ({}, "tools/call", 404),
         ({}, "tools/list", 503),
     ],
 )
@@ -222,6 +226,31 @@ def test_what_is_safe_to_repeat_is_tried_again(admin, server, helpdesk, clock, o
     helpdesk.fault = {}.get
     clock.shift(60)
     assert (drive(started).status, helpdesk.tickets) == ("succeeded", ["Printer"])
+
+
+def test_a_call_that_is_turned_down_goes_to_no_person(admin, server, helpdesk):
+    approve(admin)
+    failing_calls(helpdesk, rpc_error(-32042))
+    assert run(admin, calling(admin)).status == "failed"
+
+
+@pytest.mark.parametrize(("then", "status"), [(None, "succeeded"), (Response(status_code=429), "waiting")])
+def test_a_call_is_made_again_with_the_state_that_its_server_asks_for(admin, server, helpdesk, then, status):
+    def in_two_rounds(title: str, context: Context) -> str | InputRequiredResult:
+        if context.request_state:
+            return f"{title}, {context.request_state}"
+        failing_calls(helpdesk, then)
+        return InputRequiredResult(request_state="half done")
+
+    helpdesk.offer(in_two_rounds, "openTicket", "Open a support ticket.", structured_output=False)
+    check_tools(server)
+    approve(admin)
+    started = run(admin, calling(admin))
+    assert started.status == status
+    if then:
+        assert [question.raised_by for question in pending(started)] == ["outcome_unknown"]
+    else:
+        assert "Printer, half done" in str(started.result)
 
 
 def test_a_refusal_is_an_error_without_the_token(admin, server, helpdesk):
