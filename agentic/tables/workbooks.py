@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-from agentic.contracts.limits import TABLE_CELLS, WORKBOOK_BYTES
+from agentic.contracts.limits import SHEET_ROWS, WORKBOOK_BYTES
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.tables.delimited import Line
-
-_EXCELS_ROWS = 1_048_576
 
 
 def sheet_lines(content: bytes, name: str, notes: list[str]) -> Iterator[Line]:
@@ -23,10 +21,10 @@ def sheet_lines(content: bytes, name: str, notes: list[str]) -> Iterator[Line]:
         book = Book(content)
     if not (sheets := book.sheets) or (name and name not in sheets):
         raise Refusal(Reason.INVALID_INPUT, f"There is no sheet “{name}”. The workbook has: {', '.join(sheets)}.")
-    name = name or max(sheets, key=lambda title: _is_table(_bounded(book.lines(title))))
+    name = name or max(sheets, key=lambda title: _is_table(_unless_damaged(book.lines(title))))
     if others := [title for title in sheets if title != name]:
         notes.append(f"The sheet “{name}” was read. For {', '.join(others)}, upload the file again and name the sheet.")
-    return _bounded(book.lines(name))
+    return _unless_damaged(book.lines(name))
 
 
 def _is_table(lines: Iterator[Line]) -> tuple[bool, bool]:
@@ -34,14 +32,11 @@ def _is_table(lines: Iterator[Line]) -> tuple[bool, bool]:
     return sum(count > 1 for count in filled) > 1, any(filled)
 
 
-def _bounded(lines: Iterator[Line]) -> Iterator[Line]:
-    count = 0
+def _unless_damaged(lines: Iterator[Line]) -> Iterator[Line]:
     with _refusing_damage():
         for line, cells in lines:
-            # A few bytes can name a far cell, and every empty one before it is then read.
-            if (count := count + len(cells)) > 2 * TABLE_CELLS or line > _EXCELS_ROWS:
-                message = "The sheet reaches too far, with its empty cells. Copy the table into a new workbook."
-                raise Refusal(Reason.INPUT_TOO_LARGE, message)
+            if not 0 < line <= SHEET_ROWS:
+                raise ValueError("No spreadsheet has such a row.")
             yield line, cells
 
 

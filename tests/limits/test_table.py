@@ -29,7 +29,7 @@ from agentic.memory import memories
 from agentic.policy.models import LONGEST_APPROVAL_SECONDS
 from agentic.remote_tools import session
 from agentic.runtime.agent.agno.runtime import LONGEST_SILENCE_SECONDS
-from agentic.tables import writing
+from agentic.tables import xlsx_writing
 from capabilities.crm import searching
 from capabilities.crm.fields import CompanyFields
 from capabilities.crm.routes.common import Paging
@@ -117,7 +117,7 @@ ENFORCED = {
     "A table's rows and": [limits.SHEET_ROWS, limits.SHEET_CELLS, limits.WORKBOOK_BYTES],
     "A table's row; a": [limits.ROW_CHARACTERS, csv.field_size_limit()],
     "Tables that one": [limits.UPLOADS_AT_ONCE],
-    "An export of": [limits.TABLE_ROWS, writing._LONGEST_CELL],
+    "An export of": [limits.TABLE_ROWS, xlsx_writing._LONGEST_CELL],
     "A CRM record's": [most(CompanyFields, "description"), most(CompanyFields, "tags"), most(CompanyFields, "custom")],
     "A CRM search": [searching._MOST_CHARACTERS, searching._MOST_WORDS],
     "Companies, and people": [given.MOST_COMPANIES, given.MOST_PEOPLE],

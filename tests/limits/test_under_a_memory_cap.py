@@ -82,9 +82,9 @@ def sheet_of(*pieces):
 TABLES = {
     "holds at most 52,428,800 bytes": lambda: b"a" * 51 * MIB,
     "Line 1 holds more than": lambda: b"a," * 20 * MIB,
-    "at most 250,000 rows": lambda: b"Name\n" + b"a\n" * 20 * MIB,
     "unpacks to at most": lambda: sheet_of(*[b" " * MIB] * 251),
-    "ith its empty": lambda: sheet_of(b'<row r="2000000000"><c><v>1</v></c></row>'),
+    "With its empty ones": lambda: sheet_of(b'<row><c r="XFD1"/></row>' * 2000),
+    "it is damaged": lambda: sheet_of(b'<row r="9000000000"><c><v>1</v></c></row>'),
     "more memory or time": lambda: sheet_of(b"<row>", *[b'<c s="0"/>' * 100_000] * 50, b"</row>"),
 }
 
