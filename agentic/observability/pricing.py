@@ -9,6 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 
 from agentic.accounts.audit import audit
 from agentic.accounts.editing import lock_organization, save_valid
@@ -16,7 +17,7 @@ from agentic.accounts.models import Member, Role
 from agentic.accounts.tenancy import find
 from agentic.observability.models import ModelPrice
 
-# US dollars for a million input, output and (optionally) cache-read tokens.
+# US dollars for a million input, output and (optionally) cache-read and cache-write tokens.
 Rates = Sequence[Decimal | str | float | None]
 
 
@@ -55,20 +56,37 @@ def no_price_message(model: str) -> str:
 
 
 def _at_rates(rates: Rates, tokens: Tokens) -> Decimal:
-    per_input, per_output, *per_cached = (Decimal(str(rate)) for rate in rates if rate is not None)
-    dollars_per_million = (
-        (tokens.input_tokens - tokens.cache_read_tokens) * per_input
-        + tokens.cache_read_tokens * next(iter(per_cached), per_input)
-        + tokens.output_tokens * per_output
-    )
-    return dollars_per_million / 10_000
+    """Cached tokens that have no rate of their own cost what other input does."""
+    per_input, per_output, per_read, per_written, *_ = *rates, None, None
+    read, written = tokens.cache_read_tokens, tokens.cache_write_tokens
+    counts = [
+        (tokens.input_tokens - read - written, per_input),
+        (read, per_input if per_read is None else per_read),
+        (written, per_input if per_written is None else per_written),
+        (tokens.output_tokens, per_output),
+    ]
+    return sum((count * Decimal(str(rate or 0)) for count, rate in counts), Decimal()) / 10_000
 
 
 def _as_published(model: str, tokens: Tokens) -> Decimal:
+    """The library's own sum allows for units that we never count, and takes a tenth of a turn's time."""
+    prices = _listing(model).get_prices(timezone.now())
+    rates = prices.input_mtok, prices.output_mtok, prices.cache_read_mtok, prices.cache_write_mtok
+    return _at_rates([_in_tier(rate, tokens.input_tokens) for rate in rates], tokens)
+
+
+def _in_tier(rate: Any, input_tokens: int) -> Decimal | None:
+    if rate is None or isinstance(rate, Decimal):
+        return rate
+    return next((tier.price for tier in reversed(rate.tiers) if input_tokens > tier.start), rate.base)
+
+
+@lru_cache(maxsize=1024)
+def _listing(model: str) -> Any:
     import genai_prices  # Slow to load, and most processes never price anything.
 
     provider, _, name = model.partition(":")
-    return genai_prices.calc_price(genai_prices.Usage(**vars(tokens)), name, provider_id=provider).total_price * 100
+    return genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model
 
 
 @lru_cache(maxsize=1024)
