@@ -1,5 +1,6 @@
 """The Agno loop, over HTTP, in each of the vendors' wire formats."""
 
+import socket
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
@@ -182,3 +183,11 @@ def test_a_vendor_with_no_key_is_named(admin):
 def test_an_output_field_is_not_hidden_for_its_name(run_agent, model):
     say(model, Reply('{"credentials": "PhD"}'))
     assert run_agent(output_schema={"type": "object"}).result["output"] == {"credentials": "PhD"}
+
+
+def test_turns_share_one_connection_to_the_vendor(run_agent, model, monkeypatch):
+    opened, connect = [], socket.create_connection
+    monkeypatch.setattr(socket, "create_connection", lambda *to, **how: opened.append(to) or connect(*to, **how))
+    say(model, *[calls(SEARCH)] * 3, DONE)
+    assert run_agent("crm.search").status == "succeeded"
+    assert len(opened) <= 1

@@ -31,17 +31,14 @@ class Observed:
 
     seen: Observation
 
-    def invoke_stream(self, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    def _invoke_stream_with_retry(self, **kwargs: Any) -> Iterator[Any]:
+        """With no retry, which is the run's to make."""
         seen = self.seen
         seen.message = kwargs["assistant_message"]
-        try:
-            for delta in super().invoke_stream(*args, **kwargs):  # type: ignore[misc]
-                seen.chunks += 1
-                seen.characters += len(delta.content or "") + len(delta.reasoning_content or "")
-                yield delta
-        except Exception as error:
-            seen.error = error  # Agno reports a failed run as text, without the vendor's status.
-            raise
+        for delta in self.invoke_stream(**kwargs):  # type: ignore[attr-defined]
+            seen.chunks += 1
+            seen.characters += len(delta.content or "") + len(delta.reasoning_content or "")
+            yield delta
 
     def get_function_calls_to_run(self, *args: Any, **kwargs: Any) -> list[FunctionCall]:
         """Pause on any call. Left alone, Agno answers unknown tools and bad arguments itself, in a loop."""

@@ -1,18 +1,20 @@
 """OpenAI, and any server that speaks its Chat Completions format."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
-import openai
+from agno.models.message import Message
 from agno.models.openai.chat import OpenAIChat
+from openai.types.chat import ChatCompletionChunk
 
 from agentic.contracts.values import clean, encode
 from agentic.observability.pricing import Tokens
 from agentic.runtime.agent.agno import openai_responses
 from agentic.runtime.agent.agno.declarations import declaration, output_format
 from agentic.runtime.agent.agno.observed import Observed
-from agentic.runtime.agent.agno.wire import watch
+from agentic.runtime.agent.agno.openai_http import endpoint
 from agentic.runtime.agent.port import AgentExecutionRequest
 
 # Agno's default is "developer" for the system role, which many compatible servers refuse.
@@ -21,11 +23,11 @@ _REASONING_MODEL = re.compile(r"gpt-[5-9]|o[1-9]")
 
 
 class ObservedOpenAI(Observed, OpenAIChat):
-    # The SDK walks its typed parameters field by field, which for a long history costs more than all the
-    # rest of a turn. Ours are plain JSON already, so they go in the body as they are.
-    def _format_all_messages(self, *args: Any, **kwargs: Any) -> list[dict[str, Any]]:
-        self.extra_body = {**(self.extra_body or {}), "messages": super()._format_all_messages(*args, **kwargs)}
-        return []
+    ask: Callable[..., Iterator[Any]]
+
+    def invoke_stream(self, messages: list[Message], *args: Any, **kwargs: Any) -> Iterator[Any]:
+        chunks = self.ask(ChatCompletionChunk, messages=self._format_all_messages(messages))
+        return map(self._parse_provider_response_delta, chunks)
 
     @staticmethod
     def parse_tool_calls(tool_calls_data: list[Any]) -> list[dict[str, Any]]:
@@ -58,22 +60,16 @@ class ObservedOpenAI(Observed, OpenAIChat):
         return delta
 
 
-@lru_cache(maxsize=4)
-def _client(key: str, base_url: str | None) -> openai.OpenAI:
-    """Shared, since a new client costs far more than a turn. Retries are ours, so that they are durable."""
-    http = openai.DefaultHttpxClient(event_hooks={"response": [watch]})
-    return openai.OpenAI(api_key=key, base_url=base_url, max_retries=0, http_client=http)
-
-
 def build_model(
     name: str, request: AgentExecutionRequest, timeout: float, *, api_key: str, base_url: str | None
 ) -> Observed:
-    client = _client(api_key, base_url)
     if _REASONING_MODEL.match(name):
-        return openai_responses.build_model(name, request, timeout, client)
-    body: dict[str, Any] = {}
+        return openai_responses.build_model(name, request, timeout, endpoint("responses", api_key, base_url))
+    body: dict[str, Any] = {"stream_options": {"include_usage": True}}
     if request.tools:
         body["tools"] = [{"type": "function", "function": declaration(tool)} for tool in request.tools]
     if request.output_schema:
         body["response_format"] = {"type": "json_schema", "json_schema": output_format(request.output_schema)}
-    return ObservedOpenAI(id=name, client=client, role_map=_ROLES, extra_body=body, request_params={"timeout": timeout})
+    model = ObservedOpenAI(id=name, role_map=_ROLES)
+    model.ask = partial(endpoint("chat/completions", api_key, base_url).stream, timeout, model=name, **body)
+    return model

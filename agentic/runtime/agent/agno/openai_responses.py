@@ -1,9 +1,9 @@
 """OpenAI's Responses API. Its newer reasoning models take tools nowhere else."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
-import openai
 from agno.models.message import Message
 from agno.models.openai.responses import OpenAIResponses
 from agno.models.response import ModelResponse
@@ -11,6 +11,7 @@ from agno.models.response import ModelResponse
 from agentic.observability.pricing import Tokens
 from agentic.runtime.agent.agno.declarations import declaration, output_format
 from agentic.runtime.agent.agno.observed import Observed
+from agentic.runtime.agent.agno.openai_http import Endpoint
 from agentic.runtime.agent.port import AgentExecutionRequest
 
 _FINISHES = {"max_output_tokens": "length", "content_filter": "refusal"}
@@ -19,40 +20,42 @@ _FINISHES = {"max_output_tokens": "length", "content_filter": "refusal"}
 class ObservedResponses(Observed, OpenAIResponses):
     """Agno's own reading keeps one reasoning item of a turn, and misses an answer that failed or was cut short."""
 
-    is_commentary = False
+    ask: Callable[..., Iterator[Any]]
 
-    def _format_messages(self, messages: list[Message], *args: Any, **kwargs: Any) -> list[Any]:
-        return [item for message in messages for item in _items(message)]
+    def invoke_stream(self, messages: list[Message], *args: Any, **kwargs: Any) -> Iterator[ModelResponse]:
+        is_commentary = False
+        for event in self.ask(object, input=[item for message in messages for item in _items(message)]):
+            delta = ModelResponse()
+            match event["type"]:
+                case "response.output_item.added":
+                    is_commentary = event["item"].get("phase") == "commentary"
+                case "response.output_text.delta" if not is_commentary:
+                    delta.content = event["delta"]
+                case "response.refusal.delta":
+                    self.seen.finish = "refusal"
+                case "response.completed" | "response.incomplete" | "response.failed":
+                    delta = self._ending(event["response"])
+                case "error":
+                    raise _said(event)
+            yield delta
 
-    def _parse_provider_response_delta(self, *args: Any, **kwargs: Any) -> Any:
-        event, delta = kwargs["stream_event"], ModelResponse()
-        match event.type:
-            case "response.output_item.added":
-                self.is_commentary = getattr(event.item, "phase", None) == "commentary"
-            case "response.output_text.delta" if not self.is_commentary:
-                delta.content = event.delta
-            case "response.refusal.delta":
-                self.seen.finish = "refusal"
-            case "response.completed" | "response.incomplete" | "response.failed":
-                delta = self._ending(event.response)
-            case "error":
-                raise RuntimeError(f"{event.code}: {event.message}")
-        return delta, {}
-
-    def _ending(self, response: Any) -> ModelResponse:
+    def _ending(self, response: dict[str, Any]) -> ModelResponse:
         seen = self.seen
-        if response.usage:
-            used = self._get_metrics(response.usage)
-            seen.tokens = Tokens.reported(
-                used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens
-            )
-        if response.error:
-            raise RuntimeError(f"{response.error.code}: {response.error.message}")
-        reason = response.incomplete_details and response.incomplete_details.reason
-        seen.finish = seen.finish or ("stop" if response.status == "completed" else _FINISHES.get(reason, "error"))
-        items = [item.to_dict(exclude_none=True) for item in response.output]
+        if usage := response.get("usage"):
+            cache = usage.get("input_tokens_details") or {}
+            counts = usage.get("input_tokens"), usage.get("output_tokens")
+            seen.tokens = Tokens.reported(*counts, cache.get("cached_tokens"), cache.get("cache_write_tokens"))
+        if error := response.get("error"):
+            raise _said(error)
+        reason = (response.get("incomplete_details") or {}).get("reason", "")
+        seen.finish = seen.finish or ("stop" if response["status"] == "completed" else _FINISHES.get(reason, "error"))
+        items = [{key: part for key, part in item.items() if part is not None} for item in response["output"]]
         calls = [{"id": item["call_id"], "function": item} for item in items if item["type"] == "function_call"]
         return ModelResponse(tool_calls=calls, provider_data={"content_blocks": items})
+
+
+def _said(error: dict[str, Any]) -> RuntimeError:
+    return RuntimeError(f"{error.get('code')}: {error.get('message')}")
 
 
 def _items(message: Message) -> Iterator[dict[str, Any]]:
@@ -67,12 +70,14 @@ def _items(message: Message) -> Iterator[dict[str, Any]]:
             yield {"type": "function_call", "call_id": call["id"], **call["function"]}
 
 
-def build_model(name: str, request: AgentExecutionRequest, timeout: float, client: openai.OpenAI) -> ObservedResponses:
+def build_model(name: str, request: AgentExecutionRequest, timeout: float, endpoint: Endpoint) -> ObservedResponses:
     # The vendor is to store nothing, so its reasoning comes back encrypted, for the next turn.
-    body: dict[str, Any] = {"include": ["reasoning.encrypted_content"]}
+    body: dict[str, Any] = {"store": False, "include": ["reasoning.encrypted_content"]}
     if request.tools:
         # Left unsaid, `strict` is on here, and makes every optional argument required.
         body["tools"] = [{"type": "function", "strict": False, **declaration(tool)} for tool in request.tools]
     if request.output_schema:
         body["text"] = {"format": {"type": "json_schema", **output_format(request.output_schema)}}
-    return ObservedResponses(id=name, client=client, store=False, extra_body=body, request_params={"timeout": timeout})
+    model = ObservedResponses(id=name)
+    model.ask = partial(endpoint.stream, timeout, model=name, **body)
+    return model

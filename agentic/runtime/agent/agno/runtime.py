@@ -1,19 +1,17 @@
-"""AgentRuntime on Agno. Each request is one Agno run, which ends with an answer or pauses at its calls."""
+"""AgentRuntime on Agno. Each request is one pass of its loop, which ends with an answer or pauses at its calls."""
 
 import time
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from agno.agent import Agent
-from agno.run.agent import RunContentEvent, RunErrorEvent
 from django.conf import settings
 
 from agentic.contracts.outcomes import Failed
 from agentic.definitions.configs import how_to_connect
 from agentic.observability.pricing import Tokens
 from agentic.runtime.agent.agno.faults import fault_of
-from agentic.runtime.agent.agno.history import messages_of
+from agentic.runtime.agent.agno.history import History
 from agentic.runtime.agent.agno.observed import Observation
 from agentic.runtime.agent.agno.wire import observing
 from agentic.runtime.agent.port import (
@@ -34,6 +32,11 @@ def load_provider(provider: str) -> Any:
 
 
 class AgnoRuntime:
+    """For one conversation. Agno's `Agent` is left out: it would add only a session, which the run already is."""
+
+    def __init__(self) -> None:
+        self._history = History()
+
     def take_turn(self, request: AgentExecutionRequest) -> AgentExecutionResult:
         provider, _, name = request.model.partition(":")
         if not (access := settings.MODEL_PROVIDERS.get(provider)):
@@ -43,18 +46,13 @@ class AgnoRuntime:
         model = load_provider(provider).build_model(name, request, timeout, **access)
         seen = model.seen = Observation(deadline=time.monotonic() + request.timeout_seconds)
         observing.set(seen)
-        # Each model declares the tools itself, since Agno would rewrite their schemas.
-        agent = Agent(
-            model=model,
-            system_message=request.system_prompt,
-            resolve_in_context=False,  # It would rewrite braces and dollar signs in people's text.
-            telemetry=False,
-        )
-        for event in agent.run(list(messages_of(request)), stream=True):
-            if isinstance(event, RunContentEvent) and event.content:
-                request.on_text(event.content)
-            elif isinstance(event, RunErrorEvent) and not seen.error:
-                seen.error = RuntimeError(event.content)
+        try:
+            # Each model declares the tools itself, since Agno would rewrite their schemas.
+            for delta in model.response_stream(self._history.messages_of(request)):
+                if delta.content:
+                    request.on_text(delta.content)
+        except Exception as error:
+            seen.error = error
 
         answer = fault_of(seen) or _turn(seen)
         if not (seen.chunks or seen.is_plain_json):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 
 import httpx2
@@ -26,13 +27,17 @@ class _Watched(httpx2.SyncByteStream):
         self._seen = seen
 
     def __iter__(self) -> Iterator[bytes]:
-        seen, tail = self._seen, b""
-        for chunk in self._stream:
+        seen, tail, chunks = self._seen, b"", iter(self._stream)
+        for chunk in chunks:
             # Keep-alive comments reset the read timeout and yield no delta, so the deadline is kept here.
             if seen.finish is None and time.monotonic() > seen.deadline:
                 raise TimeoutError("The answer did not end in time.")
             tail = (tail + chunk)[-32:]
             seen.said_done = tail.rstrip().endswith((b"data: [DONE]", b"data:[DONE]"))
+            if seen.said_done:
+                # The SDK reads no further, and a connection whose response is not read to its end is thrown away.
+                with suppress(httpx2.TransportError):
+                    chunk += next(chunks, b"")
             yield chunk
 
     def close(self) -> None:
