@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event, Thread
 
 from django.conf import settings
 
+from agentic.db.background import in_the_background
 from agentic.db.connection import release_connection
-from agentic.engine.port import Cron, Service, Wakeup, engine
+from agentic.engine.port import Cron, Lane, Service, Wakeup, engine
 from agentic.jobs.runner import JobRunner
 from agentic.runs import lease
 from agentic.runs.wakeups import send_all_due
@@ -53,7 +55,8 @@ class Worker:
                 thread.join()
 
     def _handle(self, wakeup: Wakeup) -> None:
-        (self._jobs if wakeup.table == "jobs" else self._executor).handle(wakeup)
+        with in_the_background() if wakeup.lane == Lane.BATCH else nullcontext():
+            (self._jobs if wakeup.table == "jobs" else self._executor).handle(wakeup)
 
     def _renew(self) -> None:
         self._jobs.renew()

@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import ExitStack
 from typing import Any
 
 import orjson
@@ -9,6 +10,7 @@ import psycopg
 from django.db.backends.postgresql import base
 from psycopg.types.json import set_json_loads
 
+from agentic.db.background import take_place
 from agentic.db.statements import send
 
 # A connection that has been idle for longer may have been dropped without a word, by a firewall say.
@@ -24,12 +26,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
     _reached_at = 0.0
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        connection = self._take(conn_params)
-        while self.pool and not _is_alive(connection):
-            connection.close()
-            self.pool.putconn(connection)
-            DatabaseWrapper._reached_at = 0
+        with ExitStack() as held:
+            take_place(held)
             connection = self._take(conn_params)
+            while self.pool and not _is_alive(connection):
+                connection.close()
+                self.pool.putconn(connection)
+                DatabaseWrapper._reached_at = 0
+                connection = self._take(conn_params)
+            self._held = held.pop_all()
         return connection
 
     def _take(self, conn_params: dict[str, Any]) -> Any:
@@ -43,7 +48,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _close(self) -> None:
         if self.connection is not None:
             self.connection.returned_at = time.monotonic()
-        super()._close()  # type: ignore[misc]
+            with self._held:
+                super()._close()  # type: ignore[misc]
 
     def _commit(self) -> None:
         if (
