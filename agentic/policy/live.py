@@ -21,15 +21,17 @@ _ALWAYS = f"""
 _RULES = (
     "policies WHERE organization_id = %(organization)s AND enabled AND action = ANY(string_to_array(%(patterns)s, ' '))"
 )
-# A row's place and the transaction that wrote it change with any edit. The rules are sent only when those have.
+# A row's place and the transaction that wrote it change with any edit. The rules are read again when those have.
+_VERSION = f"(SELECT concat(array_agg(ctid), array_agg(xmin)) FROM {_RULES}) AS version"
+_CHANGED_RULES = f"""
+    SELECT {_VERSION}, COALESCE(json_agg(rule ORDER BY name), '[]') AS rules FROM (
+        SELECT id, name, decision, conditions, definition_id, except_definition_ids,
+            approval_ttl_seconds, approver_role, forbid_self_approval
+        FROM {_RULES}
+    ) AS rule
+"""
 _ACTION = f""",
-    (SELECT CASE WHEN version IS DISTINCT FROM %(version)s THEN json_build_array(version, (
-        SELECT COALESCE(json_agg(rule ORDER BY name), '[]') FROM (
-            SELECT id, name, decision, conditions, definition_id, except_definition_ids,
-                approval_ttl_seconds, approver_role, forbid_self_approval
-            FROM {_RULES}
-        ) AS rule
-    )) END FROM (SELECT concat(array_agg(ctid), array_agg(xmin)) FROM {_RULES}) AS found (version)) AS rules,
+    {_VERSION},
     EXISTS (SELECT FROM disabled_tools WHERE organization_id = %(organization)s AND name = %(action)s) AS disabled,
     EXISTS (SELECT FROM effect_holds) AS effects_held
 """
@@ -65,9 +67,9 @@ def patterns_for(action: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def _last_read(organization_id: UUID, action: str | None) -> list[Any]:
+def _last_read(organization_id: UUID, action: str) -> list[dict[str, Any]]:
     """A place for the version and the rules that this process last got. Every checkpoint checks that version."""
-    return [None, None]
+    return [{"version": None}]
 
 
 @cache
@@ -79,23 +81,21 @@ def read_live(
     principal: Principal, run: Run | None, *, action: str | None = None, spends: bool = False, model: str = ""
 ) -> LiveState:
     """Rules are read for an `action`, and ceilings for work that `spends`. With no run, this is a start."""
-    last_read = _last_read(principal.organization_id, action)
-    version, rules = last_read
-    [row] = query(
-        _statement(acts=bool(action), spends=spends),
-        {
-            "organization": principal.organization_id,
-            "user": principal.user_id,
-            "id": run and run.id,
-            "root": run and run.root_run_id,
-            "segment": run and run.segment,
-            "action": action,
-            "patterns": action and " ".join(patterns_for(action)),
-            "version": version,
-            "today": timezone.now().date(),
-            "model": model,
-        },
-    )
-    if changed := row.get("rules"):
-        last_read[:] = _, rules = changed
-    return LiveState(**{**row, "rules": rules})
+    params = {
+        "organization": principal.organization_id,
+        "user": principal.user_id,
+        "id": run and run.id,
+        "root": run and run.root_run_id,
+        "segment": run and run.segment,
+        "action": action,
+        "patterns": action and " ".join(patterns_for(action)),
+        "today": timezone.now().date(),
+        "model": model,
+    }
+    [row] = query(_statement(acts=bool(action), spends=spends), params)
+    if action:
+        [known] = place = _last_read(principal.organization_id, action)
+        if known["version"] != row.pop("version"):
+            [known] = place[:] = query(_CHANGED_RULES, params)
+        row["rules"] = known["rules"]
+    return LiveState(**row)

@@ -1,7 +1,9 @@
 """The database backend, and the way in which hand-written statements are sent."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
+from threading import Event
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -12,6 +14,7 @@ from psycopg.pq import ExecStatus
 
 from agentic.db import statements
 from agentic.db.backend import base
+from agentic.db.background import in_the_background
 from agentic.db.connection import query, release_connection
 from tests.support import factories as make
 from tests.support.driving import drive, eventually
@@ -117,7 +120,7 @@ def test_a_local_step_takes_two_round_trips_beside_its_own(admin, declare, monke
     monkeypatch.setattr("agentic.observability.live.notify", lambda *events: None)
     drive(run)
     first = sent.index("the tool")
-    assert sent[first - 1 : first + 5] == [(True, False), "the tool", (False, True)] * 2
+    assert sent[first + 1 : first + 5] == [(False, True), (True, False), "the tool", (False, True)]
 
 
 def test_a_request_is_told_of_an_outage_without_waiting_for_the_pool(tmp_path, monkeypatch):
@@ -127,3 +130,25 @@ def test_a_request_is_told_of_an_outage_without_waiting_for_the_pool(tmp_path, m
     with pytest.raises(OperationalError, match="No such file"):
         stopped.ensure_connection()
     stopped.close_pool()
+
+
+def test_background_work_leaves_connections_for_the_rest():
+    holders, done, size = [], Event(), connection.pool.max_size
+
+    def hold():
+        with in_the_background():
+            holders.append(backend())
+            done.wait(30)
+            release_connection()
+
+    release_connection()
+    with ThreadPoolExecutor(size * 2) as threads:
+        for _ in range(size * 2):
+            threads.submit(hold)
+        try:
+            eventually(lambda: len(holders) >= size * 3 // 4)
+            assert backend() not in holders
+            assert len(holders) == size * 3 // 4
+        finally:
+            done.set()
+    assert len(holders) == size * 2

@@ -10,6 +10,7 @@ from tests.support.scripts import DONE, calls, say
 
 READ, WRITE = "SELECT", "WITH"
 OPEN = ["UPDATE", WRITE]  # The lease, and the first spans.
+RULES = [READ]  # The first time, and after one has changed.
 TURN = [READ, WRITE]
 CLOSE = ["UPDATE", "UPDATE"]  # The run, and its spans.
 
@@ -29,16 +30,17 @@ def test_statements_of_a_run(admin, model, declare, options, call):
     run = make.start(admin, make.agent(admin, name))
     say(model, *[calls(Call("test_tool", {"n": -1}))] * 3, DONE)
 
-    assert statements(lambda: serve(run)) == OPEN + (TURN + call) * 3 + TURN + CLOSE
+    assert statements(lambda: serve(run)) == OPEN + TURN + RULES + call + (TURN + call) * 2 + TURN + CLOSE
 
 
 def test_statements_of_a_start(admin):
     agent = make.agent(admin, "crm.search")
     # The definition, the live state, the run, and its wake-up.
+    assert statements(lambda: make.start(admin, agent)) == [READ, READ, *RULES, "INSERT", "SELECT"]
     assert statements(lambda: make.start(admin, agent)) == [READ, READ, "INSERT", "SELECT"]
 
 
 def test_statements_of_a_workflow(admin, declare):
     name = declare(lambda call: None, local=True)
     run = make.start(admin, make.workflow(admin, *(tool(f"t{n}", name) for n in range(10))))
-    assert statements(lambda: serve(run)) == OPEN + [READ, WRITE] * 10 + CLOSE
+    assert statements(lambda: serve(run)) == OPEN + RULES + [READ, WRITE] * 10 + CLOSE
