@@ -12,9 +12,11 @@ from django.utils import timezone
 
 from agentic.accounts.audit import audit
 from agentic.accounts.editing import save_valid
-from agentic.accounts.models import Member, Role, Token
+from agentic.accounts.models import Member, Role, Token, User
 from agentic.accounts.tenancy import all_tenants, find
 from agentic.contracts.refusals import Reason, Refusal
+from agentic.db.connection import query
+from agentic.db.rows import joined_columns, loaded_part
 
 ACCESS_LIFETIME = timedelta(hours=1)
 REFRESH_LIFETIME = timedelta(days=30)
@@ -85,11 +87,20 @@ def revoke_token(actor: Member, token_id: UUID) -> None:
 
 
 def authenticate(secret: str, kinds: tuple[str, ...] = (Token.Kind.API, Token.Kind.ACCESS)) -> Token:
-    with all_tenants():
-        live = Token.objects.filter(revoked_at=None, member__user__is_active=True, kind__in=kinds)
-        token = live.select_related("member__user").filter(digest=digest(secret)).first()
-    if token is None or (token.expires_at and token.expires_at <= timezone.now()):
+    """By hand, since every request begins with it."""
+    rows = query(
+        f"""
+        SELECT {joined_columns(Token)}, {joined_columns(Member)}, {joined_columns(User)}
+        FROM tokens JOIN members ON members.id = member_id JOIN users ON users.id = user_id
+        WHERE digest = %(digest)s AND revoked_at IS NULL AND users.is_active
+        """,
+        {"digest": digest(secret)},
+    )
+    token = loaded_part(Token, rows[0]) if rows else None
+    if token is None or token.kind not in kinds or (token.expires_at and token.expires_at <= timezone.now()):
         raise Refusal(Reason.UNAUTHENTICATED, "The token is unknown, expired or revoked. Log in again.")
+    token.member = loaded_part(Member, rows[0])
+    token.member.user = loaded_part(User, rows[0])
     return token
 
 

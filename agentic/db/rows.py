@@ -23,6 +23,19 @@ def loaded(model: type[Row], row: Mapping[str, Any]) -> Row:
     return model.from_db(DEFAULT_DB_ALIAS, list(row), list(row.values()))
 
 
+@cache
+def joined_columns(model: type[Model], *but: str) -> str:
+    """For a statement that reads several tables. Each column is named with its table."""
+    names = (f"{model._meta.db_table}.{f.attname}" for f in model._meta.concrete_fields if f.name not in but)
+    return ", ".join(f'{name} AS "{name}"' for name in names)
+
+
+def loaded_part(model: type[Row], row: Mapping[str, Any]) -> Row:
+    """From a row that has the model's `joined_columns`."""
+    table = f"{model._meta.db_table}."
+    return loaded(model, {name.removeprefix(table): value for name, value in row.items() if name.startswith(table)})
+
+
 def as_json(row: Model) -> str:
     """For `json_populate_record`."""
     return encode({**vars(row), "_state": None}).decode()
