@@ -16,9 +16,9 @@ from agentic.memory.privacy import closed_to
 from agentic.runs.models import Run
 
 
-def runs_of(conversation_id: UUID) -> QuerySet[Run]:
-    """But for one that a colleague has retried with private memories of their own."""
-    person = Subquery(Conversation.objects.filter(pk=conversation_id).values("created_by_id"))
+def runs_of(conversation_id: UUID, person_id: UUID | None = None) -> QuerySet[Run]:
+    """But for one that a colleague has retried with private memories of their own. Naming its person saves a look."""
+    person = person_id or Subquery(Conversation.objects.filter(pk=conversation_id).values("created_by_id"))
     runs = Run.objects.filter(~closed_to(person), owner_id=conversation_id, parent_run_id=None)
     return runs.defer("snapshot", "input", "principal")
 

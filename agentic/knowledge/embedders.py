@@ -25,7 +25,9 @@ def embed(model: str, texts: list[str], *, bill_to: UUID, is_query: bool = False
         release_connection()
         with _loading:
             local = _local_model(name)
-        vectors = [vector.tolist() for vector in (local.query_embed if is_query else local.passage_embed)(texts)]
+        # One at a time: a batch is padded to its longest text, and a CPU gains nothing by it.
+        made = (local.query_embed if is_query else local.passage_embed)(texts, batch_size=1)
+        vectors = [vector.tolist() for vector in made]
     else:
         from agentic.knowledge.embedding_service import ask_service
 

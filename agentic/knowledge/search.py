@@ -5,20 +5,17 @@ from dataclasses import dataclass
 from itertools import combinations
 from operator import mul
 from statistics import fmean
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Case, When
-from django.db.models.lookups import Exact
-from pgvector import HalfVector
-from pgvector.django import MaxInnerProduct
-
 from agentic.accounts.tenancy import current_tenant
-from agentic.contracts.values import clean
+from agentic.contracts.values import clean, encode
 from agentic.db.connection import query
+from agentic.db.rows import joined_columns, loaded_part
 from agentic.knowledge.embedders import embed
 from agentic.knowledge.indexing import models_in_use
-from agentic.knowledge.models import LANGUAGE, Document, Passage, citable
-from agentic.knowledge.vector_indexes import DIMENSIONS, nearest
+from agentic.knowledge.models import LANGUAGE, Document, Passage
+from agentic.knowledge.vector_indexes import nearest
 from agentic.knowledge.vectors import CannotEmbed
 
 logger = logging.getLogger(__name__)
@@ -70,9 +67,20 @@ _BY_WORDS = f"""
                 AND words @@ (SELECT string_agg(term::text, '&')::tsquery FROM terms) LIMIT {COMMON}
         )
     )
-    SELECT id, COALESCE((SELECT sum(weight) FILTER (WHERE words @@ term) / sum(weight) FROM weighed), 0) AS share
+    SELECT *, COALESCE((SELECT sum(weight) FILTER (WHERE words @@ term) / sum(weight) FROM weighed), 0) AS share
     FROM knowledge_passages WHERE id = ANY(ARRAY(SELECT id FROM candidates))
     ORDER BY id = ANY(%(near)s::uuid[]) DESC, share DESC, id LIMIT cardinality(%(near)s::uuid[]) + {MOST_RESULTS}
+"""
+# Nearness runs from 0 for an unrelated text to 1 for the same, on any model.
+_RATED = f"""
+    WITH asked AS MATERIALIZED (
+        SELECT * FROM json_to_recordset(%(asked)s) AS asked(model text, vector halfvec, baseline float)
+    )
+    SELECT {joined_columns(Passage, "words", "embedding")}, {joined_columns(Document)}, share, COALESCE((
+        SELECT (-(embedding <#> vector) - baseline) / (1 - baseline) FROM asked
+        WHERE asked.model = knowledge_passages.model AND vector_dims(vector) = vector_dims(embedding)
+    ), 0) AS nearness
+    FROM ({_BY_WORDS}) AS knowledge_passages JOIN knowledge_documents ON knowledge_documents.id = document_id
 """
 
 
@@ -95,7 +103,7 @@ def search(text: str, limit: int, *, bill_to: UUID) -> Results:
     if not text or not Document.objects.filter(passages__gt=0).exists():
         return Results([])
     near: list[UUID] = []
-    nearness, warning = [], None
+    asked, warning = [], None
     for model in models_in_use():
         try:
             baseline, [vector] = _baseline(model, bill_to), embed(model, [text], bill_to=bill_to, is_query=True)
@@ -104,23 +112,17 @@ def search(text: str, limit: int, *, bill_to: UUID) -> Results:
             warning = f"Passages were matched by their words alone. {fault}"
             continue
         near += nearest(model, vector, MOST_RESULTS)
-        nearness.append(_nearness(model, vector, baseline))
-    shares = {
-        row["id"]: row["share"] for row in query(_BY_WORDS, {"tenant": current_tenant(), "text": text, "near": near})
-    }
-    hits = [
-        Hit(passage, (max(passage.nearness, 0) + shares[passage.id]) / 2)
-        for passage in citable().filter(pk__in=shares).annotate(nearness=Case(*nearness, default=0.0))
-        if passage.nearness >= NEAR_ENOUGH or shares[passage.id] >= WORDS_ENOUGH
-    ]
+        asked.append({"model": model, "vector": vector, "baseline": baseline})
+    rows = query(_RATED, {"tenant": current_tenant(), "text": text, "near": near, "asked": encode(asked).decode()})
+    hits = [_hit(row) for row in rows if row["nearness"] >= NEAR_ENOUGH or row["share"] >= WORDS_ENOUGH]
     hits.sort(key=lambda hit: (-hit.score, hit.passage.id))
     return Results([hit for hit in hits[:limit] if hit.score >= hits[0].score * SHARE_OF_BEST], warning)
 
 
-def _nearness(model: str, vector: list[float], baseline: float) -> When:
-    """From 0 for an unrelated text to 1 for the same, on any model."""
-    cosine = -MaxInnerProduct("embedding", HalfVector(vector))
-    return When(Exact(DIMENSIONS, len(vector)), model=model, then=(cosine - baseline) / (1 - baseline))
+def _hit(row: dict[str, Any]) -> Hit:
+    passage = loaded_part(Passage, row)
+    passage.document = loaded_part(Document, row)
+    return Hit(passage, (max(row["nearness"], 0) + row["share"]) / 2)
 
 
 def _baseline(model: str, bill_to: UUID) -> float:

@@ -11,6 +11,7 @@ from django.db.models import Func, IntegerField
 from psycopg import sql
 
 from agentic.accounts.tenancy import current_tenant
+from agentic.contracts.values import encode
 from agentic.db.connection import query
 from agentic.knowledge.models import Passage
 from agentic.knowledge.vectors import Vector
@@ -25,15 +26,17 @@ def nearest(model: str, vector: Vector, count: int) -> list[UUID]:
     dimensions = len(vector)
     with transaction.atomic(), connection.cursor() as cursor:
         # The planner takes a wide search for dearer than sorting every row, which it is not.
-        cursor.execute("SET LOCAL enable_sort = off; SET LOCAL jit = off")
         # The scan goes on past deleted passages, which stay in the index until a vacuum.
-        cursor.execute(f"SET LOCAL hnsw.ef_search = {SEARCH_BREADTH}; SET LOCAL hnsw.iterative_scan = strict_order")
+        cursor.execute(
+            "SET LOCAL enable_sort = off; SET LOCAL jit = off;"
+            f"SET LOCAL hnsw.ef_search = {SEARCH_BREADTH}; SET LOCAL hnsw.iterative_scan = strict_order"
+        )
         cursor.execute(
             f"""
             SELECT id FROM knowledge_passages WHERE {_share(model, dimensions).replace("%", "%%")}
             ORDER BY embedding::halfvec({dimensions}) <#> %s::halfvec LIMIT %s
             """,
-            [str(vector), count],
+            [encode(vector).decode(), count],
         )
         return [passage_id for (passage_id,) in cursor.fetchall()]
 

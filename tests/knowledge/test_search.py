@@ -61,7 +61,7 @@ def test_a_question_finds_its_passage_and_an_unrelated_one_finds_none(admin, str
     ]:
         assert isinstance(found(admin, odd), list)
     assert not Usage.objects.exists()
-    assert len(statements(lambda: found(admin, "holiday"))) == 7
+    assert len(statements(lambda: found(admin, "holiday"))) == 5
     with tenant(stranger.organization_id):
         indexed(stranger, "Menu.txt", "Soup is served on Fridays.")
         assert found(stranger, "ZX-4471") == found(stranger, "How much vacation do I get?") == []

@@ -43,8 +43,8 @@ class Briefing:
         """Those under way come first, and then the newest."""
         if not (self.message.conversation.summary or any(turn.reply.run_id for turn in self.turns)):
             return []
-        runs = runs_of(self.message.conversation_id).order_by(F("ended_at").desc(nulls_first=True), "-created_at")
-        return list(runs.only(*RUN_FIELDS)[:MOST_RUNS])
+        runs = runs_of(self.message.conversation_id, self.message.conversation.created_by_id).only(*RUN_FIELDS)
+        return list(runs.order_by(F("ended_at").desc(nulls_first=True), "-created_at")[:MOST_RUNS])
 
     @cached_property
     def candidates(self) -> list[Candidate]:
