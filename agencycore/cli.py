@@ -1,10 +1,12 @@
 """The entry point of `manage.py` and of the installed `agencycore` command."""
 
+import gc
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
+import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 
@@ -22,9 +24,18 @@ def main() -> None:
             local_settings.prepare(arguments)  # Django reads its settings before it runs a command.
         import_module(os.environ["DJANGO_SETTINGS_MODULE"])  # Django would hide a fault in them behind another.
         with nullcontext() if asks_for_help else _database():
+            _load()
             execute_from_command_line(sys.argv)
     except (postgres.PostgresError, ImproperlyConfigured) as error:
         sys.exit(f"Error: {error}")
+
+
+def _load() -> None:
+    """What is imported stays for good, so looking through it for garbage, now or at the end, is wasted."""
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def _database() -> AbstractContextManager[object]:

@@ -9,6 +9,7 @@ from agentic.observability.rollups import open_days, reopen_days, roll_up
 
 class Command(BaseCommand):
     help = "Work out the daily usage roll-ups that are missing. If it is stopped, it goes on from where it was."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--since", type=date.fromisoformat, metavar="YYYY-MM-DD")

@@ -14,6 +14,7 @@ from agentic.definitions.installing import install_capabilities
 
 class Command(BaseCommand):
     help = "Create an organization with its default rules, its daily cost cap and its first admin."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")

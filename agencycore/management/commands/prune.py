@@ -7,6 +7,7 @@ from agencycore.retention import prune
 
 class Command(BaseCommand):
     help = "Remove the spans, journals and events of work that ended long ago. Workers also do this each night."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--days", type=int, help="What to keep. AGENCYCORE_RETENTION_DAYS by default.")

@@ -12,6 +12,7 @@ from agentic.knowledge.vectors import CannotEmbed
 
 class Command(BaseCommand):
     help = "Embed again the passages that another model embedded. If it is stopped, it goes on from where it was."
+    requires_system_checks = ()
 
     def handle(self, *, verbosity: int, **options: Any) -> None:
         with all_tenants():

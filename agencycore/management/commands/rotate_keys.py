@@ -7,6 +7,7 @@ from agencycore.rotation import survey
 
 class Command(BaseCommand):
     help = "Encrypt every stored secret again, with the first of AGENCYCORE_ENCRYPTION_KEYS."
+    requires_system_checks = ()
 
     def handle(self, **options: Any) -> None:
         found = survey(rotate=True)

@@ -9,6 +9,7 @@ SWEEPS = {cron.name.removeprefix("sweep."): cron.run for cron in CRONS if cron.n
 
 class Command(BaseCommand):
     help = "Run the sweeps once. Workers also run them by themselves."
+    requires_system_checks = ()
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("names", nargs="*", help=f"Any of {', '.join(SWEEPS)}. All of them by default.")
