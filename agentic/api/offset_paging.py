@@ -24,8 +24,8 @@ class OffsetPage(Position, Generic[Item]):
     data: list[Item]
 
 
-def offset_page(query: OffsetQuery, rows: QuerySet) -> dict[str, Any]:
-    """`rows` must be in an order that has no ties."""
-    total, end = rows.count(), query.offset + query.limit
+def offset_page(query: OffsetQuery, rows: QuerySet, total: int | None = None) -> dict[str, Any]:
+    """`rows` must be in an order that has no ties. They are counted, unless their `total` is known."""
+    total, end = rows.count() if total is None else total, query.offset + query.limit
     position = {"total": total, "limit": query.limit, "offset": query.offset, "has_more": end < total}
-    return {"data": list(rows[query.offset : end]), **position}
+    return {"data": list(rows[query.offset : end]) if query.offset < total else [], **position}

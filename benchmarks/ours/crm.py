@@ -13,6 +13,7 @@ from django.db import connection
 
 from agentic.tables.uploads import store_upload
 from agentic.tables.writing import Format, download
+from benchmarks.ours import web
 from benchmarks.ours.client import Client
 from benchmarks.rig import Measure, Sample
 from benchmarks.sizes import Sizes
@@ -20,6 +21,7 @@ from benchmarks.timing import require_equal
 from capabilities.crm.importing.imports import ImportPlan, start_import
 from capabilities.crm.importing.work import import_rows
 from capabilities.crm.models import Company, Person
+from capabilities.crm.routes.common import Paging, newest
 from capabilities.crm.searching import best
 from capabilities.crm.selecting import select
 
@@ -27,6 +29,7 @@ HEADINGS = ["Record ID", "First Name", "Last Name", "Email", "Phone Number", "Jo
 SYLLABLES = [first + second for first in "bcdfghklmnprstvz" for second in "aeiou"]
 INDUSTRIES = ["Software"] * 4 + ["Fintech"] * 3 + ["Retail", "Healthcare", "Logistics"]
 SUFFIXES = ["Ltd", "Ltd", "Ltd", "Group", "Labs", "GmbH", "Partners"]
+LISTS = 5
 SEARCHES = 60
 
 
@@ -129,14 +132,20 @@ def searching(sizes: Sizes, count: int) -> Iterator[Measure]:
         require_equal(f"Something found for {text}", bool(search(text)), True)
         return (time.perf_counter() - began) * 1000
 
+    def p95(search: Callable[[str], list[Company]], text: Callable[[], str]) -> float:
+        return quantiles([milliseconds(search, text()) for _ in range(SEARCHES)], n=20)[-1]
+
+    def listing(**filters: str) -> float:
+        """As the API does, with the total."""
+        return web.milliseconds(lambda: newest("company", Paging(), **filters), LISTS)
+
     def measure() -> Sample:
         with client.request():
+            require_equal("The total", newest("company", Paging())["total"], count + 1)
             return {
-                f"{way}, {kind}, ms at p95": quantiles([milliseconds(search, text()) for _ in range(SEARCHES)], n=20)[
-                    -1
-                ]
-                for way, search in ways.items()
-                for kind, text in queries.items()
+                **{f"{way}, {kind}, ms at p95": p95(ways[way], queries[kind]) for way in ways for kind in queries},
+                "list of all, ms": listing(),
+                "list of one industry, ms": listing(industry=INDUSTRIES[0]),
             }
 
     yield measure

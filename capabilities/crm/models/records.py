@@ -13,6 +13,7 @@ from agentic.accounts.tenancy import BusyTenantModel, TenantModel
 from agentic.contracts.identities import company_domain
 from agentic.contracts.refs import ResourceRef
 from agentic.db.fields import new_id
+from capabilities.crm.models.tallies import tallying
 from capabilities.crm.words import plain_name, words_column
 
 _LIVE = Q(deleted_at=None)
@@ -103,6 +104,7 @@ class Company(Party):
             ),
             GinIndex(fields=["words"], name="crm_companies_words"),
         ]
+        triggers = tallying()
 
     def __str__(self) -> str:
         return self.name
@@ -135,6 +137,7 @@ class Person(Party):
             models.Index("organization", plain_name("full_name"), name="crm_people_name"),
             GinIndex(fields=["words"], name="crm_people_words"),
         ]
+        triggers = tallying()
 
     def __str__(self) -> str:
         return self.full_name or self.email or self.linkedin_url or "A person"

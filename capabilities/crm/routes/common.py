@@ -14,7 +14,10 @@ from agentic.api.shapes import Input
 from agentic.contracts.refusals import Refusal
 from capabilities.crm import records
 from capabilities.crm.authors import Author
+from capabilities.crm.fields import given
+from capabilities.crm.kinds import PARTIES
 from capabilities.crm.models import Record
+from capabilities.crm.models.tallies import tally_of
 from capabilities.crm.selecting import select
 
 router: Router = api_router("crm", "api/v1/crm")
@@ -52,7 +55,8 @@ def filters_of(query: Input, *others: str) -> dict[str, Any]:
 
 
 def newest(kind: str, query: OffsetQuery, **filters: Any) -> dict[str, Any]:
-    return offset_page(query, select(kind, **filters).order_by("-created_at", "-id"))
+    total = tally_of(PARTIES[kind]) if kind in PARTIES and not given(filters) else None
+    return offset_page(query, select(kind, **filters).order_by("-created_at", "-id"), total)
 
 
 def fields_of(request: ApiRequest, body: BaseModel) -> dict[str, Any]:
