@@ -22,7 +22,7 @@ from benchmarks.timing import require_equal
 
 RUNS = f"{API}/runs"
 DEFINITIONS = 5
-REQUESTS = 30
+REQUESTS = 20
 # Of a filtered list, so that the short history fills a page too.
 FEW = 3
 

@@ -14,7 +14,7 @@ from benchmarks.ours.web import milliseconds, started
 from benchmarks.rig import INHERITED, MANAGE, Measure, Sample
 from benchmarks.sizes import Sizes
 
-COMMANDS = ("help", "release", "definitions export", "sweep")
+COMMANDS = ("release", "sweep")
 
 
 @contextmanager
@@ -33,10 +33,20 @@ def starting(sizes: Sizes) -> Iterator[Measure]:
                 "worker, ms": _until_ready("worker", until="Worker ready"),
                 "dev for the first time, ms": first,
                 "dev again, ms": dev(until="AgencyCore is ready"),
-                "dev again, until its worker is ready, ms": dev(until="Worker ready"),
+                **_restart(f"--port={free_port()}", bare),
             }
 
         yield measure
+
+
+def _restart(port: str, environment: dict[str, str]) -> Sample:
+    began = time.perf_counter()
+    with started("dev", port, until="Worker ready", environment=environment):
+        ready = time.perf_counter()
+    return {
+        "dev again, until its worker is ready, ms": (ready - began) * 1000,
+        "dev, to stop, ms": (time.perf_counter() - ready) * 1000,
+    }
 
 
 def _run(command: str) -> None:
