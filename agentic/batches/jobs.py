@@ -16,6 +16,7 @@ from agentic.contracts.refusals import Reason, Refusal
 from agentic.engine.port import Lane
 from agentic.jobs.registry import job
 from agentic.lifecycle import run_manager
+from agentic.policy.decisions import DAILY_CAP_REACHED
 from agentic.runs import models as runs
 
 # Runs at work at one time. One that waits, for a person say, takes no place.
@@ -60,7 +61,7 @@ def note_ends(batch: Batch) -> None:
     for row in ended.values("id", "run_id", "allowance_cents", "is_rationed", "cost", "run__status", "run__error"):
         status, unused, error = row["run__status"], 0, row["run__error"] or {}
         if error.get("code") == "budget_exceeded" and batch.status != Status.CANCELLED:
-            if "daily cost cap" in error["message"]:
+            if DAILY_CAP_REACHED in error["message"]:
                 status = RowStatus.PENDING
             elif row["is_rationed"]:
                 status, unused = RowStatus.PENDING, max(row["allowance_cents"] - row["cost"], 0)

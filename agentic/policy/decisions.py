@@ -13,6 +13,9 @@ from agentic.policy.models import Decision
 from agentic.policy.principal import RUN_START, Principal, has_right
 from agentic.tools.registry import TOOLS
 
+# A batch tells this stop from a run's own ceiling by these words.
+DAILY_CAP_REACHED = "The organization has reached its daily cost cap"
+
 
 @dataclass(frozen=True)
 class PolicyDecision:
@@ -90,7 +93,7 @@ def over_budget(live: LiveState, ceilings: Mapping[str, float]) -> Failed | None
     assert live.spent_today is not None
     if live.daily_cap is not None and live.spent_today >= live.daily_cap:
         cap = f"{live.daily_cap.normalize():,f}"
-        return Failed("budget_exceeded", f"The organization has reached its daily cost cap of {cap} cents.")
+        return Failed("budget_exceeded", f"{DAILY_CAP_REACHED} of {cap} cents.")
     for path, ceiling in ceilings.items():
         if _spent_under(path, live) >= Decimal(str(ceiling)):
             return Failed("budget_exceeded", f"The run has reached its cost ceiling of {ceiling:g} cents.")
