@@ -177,3 +177,16 @@ def test_the_recipe_for_a_channel(reader):
 def test_a_products_first_command(reader, page, found):
     run = reader.reaches(id_in(reader.follow(page)), "succeeded")
     assert run["result"]["output"][found]
+
+
+def test_the_commands_of_the_api_and_chat_pages(reader):
+    agents = reader.api.get("/definitions?kind=agent&origin=custom").json()["items"]
+    [agent] = [row["id"] for row in agents if row["name"] == "Outreach assistant"]
+    first, again = (json.loads(reader.follow("api.md", "Idempotency", AGENT=agent)) for _ in range(2))
+    assert (again["id"], again["outcome"]) == (first["id"], "duplicate")
+    reader.reaches(first["id"], "waiting")
+    assert first["id"] in reader.follow("cli.md", "In scripts")
+
+    chat = reader.api.post("/conversations", json={}).json()["id"]
+    company = id_in(reader.ac("crm companies list --json"))
+    assert "What do we know of them?" in reader.follow("chat.md", CONVERSATION=chat, COMPANY=company)

@@ -8,6 +8,7 @@ from ac_cli.main import app
 from django.core.management import get_commands, load_command_class
 from typer.main import get_command
 
+from agentic.definitions.installing import install_capabilities
 from agentic.policy.rules import create_rule
 from tests.docs.reading import DOCS, PAGES, ROOT, blocks, commands
 from tests.support import factories as make
@@ -25,6 +26,11 @@ def example(page):
 )
 def test_an_example_definition_publishes(admin, page, kind):
     assert make.published(admin, kind, **example(page)).state == "active"
+
+
+def test_the_example_node_calls_a_capability(admin):
+    install_capabilities()
+    assert make.workflow(admin, example("capabilities.md")).referenced_ids
 
 
 def test_the_example_rule_is_accepted(admin):
@@ -49,7 +55,7 @@ def test_the_readme_lists_every_page():
 def test_every_command_is_one_that_its_program_accepts():
     ac, targets = get_command(app), re.findall(r"(?m)^(\w+):", (ROOT / "Makefile").read_text())
     for program, *arguments in (words for page in PAGES for words in commands(page)):
-        if program.removeprefix(".venv/bin/") == "ac":
+        if program == "ac":
             command = ac
             while hasattr(command, "commands"):
                 command = command.commands[arguments.pop(0)]
