@@ -1,7 +1,9 @@
-"""The instant model that every stack calls over HTTP."""
+"""The model that every stack calls over HTTP. It answers at once, unless a run's input asks for a delay."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import orjson
 
 from agencycore.scripted import Call, Failure, Prompt, Reply, ScriptedModel, demo_script
 from benchmarks.works import ANSWER, TOOL_CALLS
@@ -19,10 +21,13 @@ def _script(prompt: Prompt) -> Reply | Failure:
         return _front_door(prompt)
     if prompt.output_schema or not prompt.tools:  # The products' own agents, and summaries of chats.
         return demo_script(prompt)
-    if prompt.turn == TOOL_CALLS:
-        return Reply(ANSWER)
+    request = prompt.user_messages[0]
+    asked = orjson.loads(request) if request.startswith("{") else {}
+    delay = asked.get("seconds_a_turn", 0)
+    if prompt.turn == asked.get("calls", TOOL_CALLS):
+        return Reply(ANSWER, delay=delay)
     [tool] = prompt.tools
-    return Reply(calls=[Call(tool, {"number": prompt.turn})])
+    return Reply(calls=[Call(tool, {"number": prompt.turn})], delay=delay)
 
 
 @contextmanager

@@ -44,7 +44,8 @@ def table(figures: Figures) -> str:
     rows += ([measure, *map(_cell, row.values())] for measure, row in figures.items())
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["   ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join([*lines, f"A ratio is the figure for “{first}” over the one that it follows."])
+    key = [f"A ratio is the figure for “{first}” over the one that it follows."] if others else []
+    return "\n".join(lines + key)
 
 
 def _cell(figure: Figure) -> str:

@@ -6,14 +6,16 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 
 from agencycore import postgres
+from agencycore.dev.children import inngest_server
+from agencycore.dev.local_settings import LOOPBACK, free_port
 from agencycore.postgres.layout import DATABASE, Layout
 from benchmarks.remote import remote
 from benchmarks.works import CREATE_ROWS, MODEL
@@ -38,6 +40,19 @@ class Rig:
             connection.execute(f"CREATE DATABASE {database} TEMPLATE {DATABASE}")
         environment = {**self.environment, "DATABASE_URL": self.layout.url(database)}
         return remote(f"benchmarks.{target}", environment, *arguments)
+
+    @contextmanager
+    def with_inngest(self) -> Iterator[Self]:
+        """Beside an Inngest dev server, at its default tick."""
+        port = free_port()
+        environment = {**self.environment, "INNGEST_DEV": f"http://{LOOPBACK}:{port}", "DO_NOT_TRACK": "1"}
+        quiet: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+        folder = self.environment["AGENCYCORE_DATA_DIR"]
+        with subprocess.Popen(inngest_server(port), env=environment, cwd=folder, **quiet) as server:
+            try:
+                yield replace(self, environment=environment)
+            finally:
+                server.kill()
 
 
 @contextmanager

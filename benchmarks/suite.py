@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from shutil import which
 from typing import Any
 
 from benchmarks.rig import Rig, Sample
@@ -21,6 +22,38 @@ def work_b(rig: Rig, sizes: Sizes) -> Samples:
     """Work B: a workflow of 10 steps"""
     stacks = {"AgencyCore": "ours.runs", "LangGraph": "peers.langgraph", "DBOS": "peers.dbos"}
     return _in_turn(rig, sizes, {name: [f"{module}:workflow"] for name, module in stacks.items()})
+
+
+def on_inngest(rig: Rig, sizes: Sizes) -> Samples:
+    """Work B on Inngest, beside a plain function of 10 steps (target: 0.25x)"""
+    subjects = {"AgencyCore": ["ours.runs:workflow_alone"], "a plain function": ["peers.inngest:workflow"]}
+    with rig.with_inngest() as rig_on_inngest:
+        return _in_turn(rig_on_inngest, sizes, subjects)
+
+
+def crowd(rig: Rig, sizes: Sizes) -> Samples:
+    """Work A with a model that takes a second a turn (targets: 90% of the ideal rate, 20 connections, 400 MB)"""
+    return _in_turn(rig, sizes, {f"{sizes.crowd} in flight": ["ours.crowd:waiting"]})
+
+
+def approval(rig: Rig, sizes: Sizes) -> Samples:
+    """Approval: from the decision until the effect begins (target: 50 ms at p95)"""
+    return _in_turn(rig, sizes, {"AgencyCore": ["ours.promptness:approving"]})
+
+
+def backlog(rig: Rig, sizes: Sizes) -> Samples:
+    """Backlog: an interactive start until its first effect, beside another organization's batch runs (target: 1 s)"""
+    return _in_turn(rig, sizes, {f"{sizes.backlog:,} queued": ["ours.promptness:beside_a_backlog"]})
+
+
+def steps(rig: Rig, sizes: Sizes) -> Samples:
+    """Steps: in a long workflow and in a short one (target: within 1.5x)"""
+    return _in_turn(rig, sizes, {f"{count} nodes": ["ours.growth:steps", count] for count in (200, 10)})
+
+
+def turns(rig: Rig, sizes: Sizes) -> Samples:
+    """Turns: in a long agent run and in a short one (target: ours within 1.5x)"""
+    return _in_turn(rig, sizes, {f"{count} turns": ["ours.growth:turns", count] for count in (50, 4)})
 
 
 def routing(rig: Rig, sizes: Sizes) -> Samples:
@@ -125,6 +158,12 @@ def _in_turn(rig: Rig, sizes: Sizes, subjects: dict[str, list[Any]]) -> Samples:
 BENCHMARKS: dict[str, Callable[[Rig, Sizes], Samples]] = {
     "a": work_a,
     "b": work_b,
+    **({"inngest": on_inngest} if which("inngest") else {}),
+    "crowd": crowd,
+    "approval": approval,
+    "backlog": backlog,
+    "steps": steps,
+    "turns": turns,
     "routing": routing,
     "parked": parked,
     "run_api": run_api,

@@ -78,6 +78,21 @@ def timed(
     return measure
 
 
+def timed_alone(run: Callable[[], object], rows: int, sizes: Sizes) -> Measure:
+    """As `timed`, for a stack whose time goes on waiting."""
+    run()
+    total = 1
+
+    def measure() -> Sample:
+        nonlocal total
+        alone = repeat(run, sizes.loaded_seconds)
+        total += len(alone)
+        require_equal("Rows by number", _rows_written(), dict.fromkeys(range(rows), total))
+        return {"ms alone": median(alone)}
+
+    return measure
+
+
 def _rows_written() -> dict[int, int]:
     with psycopg.connect(os.environ["DATABASE_URL"]) as connection:
         return dict(connection.execute(COUNT_ROWS).fetchall())

@@ -12,6 +12,7 @@ from agentic.accounts.tenancy import tenant
 from agentic.db.connection import release_connection
 from agentic.definitions import authoring
 from agentic.definitions.models import Definition
+from agentic.engine.port import Lane
 from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
 from agentic.triggers import router
@@ -27,9 +28,9 @@ WAIT_FOR_REPLY = {
 
 
 class Client:
-    def __init__(self) -> None:
+    def __init__(self, name: str = "Benchmark", email: str = "admin@example.com") -> None:
         self.password = token_hex()
-        self.admin: Member = create_organization("Benchmark", "admin@example.com", self.password)
+        self.admin: Member = create_organization(name, email, self.password)
 
     @contextmanager
     def request(self) -> Iterator[None]:
@@ -45,9 +46,10 @@ class Client:
             draft = authoring.create(self.admin, kind, f"{kind} {token_hex(4)}", config)
             return authoring.publish(self.admin, draft.id, write_token(draft))
 
-    def start(self, definition: Definition, **run_input: Any) -> Run:
+    def start(self, definition: Definition, lane: Lane | None = None, **run_input: Any) -> Run:
         with self.request():
-            return run_manager.start(run_manager.StartRunCommand(self.admin, definition.id, run_input, token_hex())).run
+            command = run_manager.StartRunCommand(self.admin, definition.id, run_input, token_hex(), lane=lane)
+            return run_manager.start(command).run
 
     def reply(self, thread: int) -> None:
         with self.request():

@@ -13,20 +13,32 @@ from benchmarks.ours.client import Client
 from benchmarks.ours.worker import Worker, running_worker
 from benchmarks.rig import Measure
 from benchmarks.sizes import Sizes
-from benchmarks.timing import require_equal, timed
+from benchmarks.timing import require_equal, timed, timed_alone
 from benchmarks.works import INSTRUCTIONS, REQUEST, STEPS, TOOL_CALLS, TURNS
 
 # A rule for each. No work writes these numbers, so every call is tested against all ten.
-FORBIDDEN_NUMBERS = range(100, 110)
+FORBIDDEN_NUMBERS = range(1000, 1010)
+AGENT = {"instructions": INSTRUCTIONS, "tool_ids": [WRITE_ROW]}
 
 
 def agent(sizes: Sizes) -> AbstractContextManager[Measure]:
-    return _work(sizes, "agent", {"instructions": INSTRUCTIONS, "tool_ids": [WRITE_ROW]}, TOOL_CALLS, TURNS)
+    return _work(sizes, "agent", AGENT, TOOL_CALLS, TURNS)
 
 
 def workflow(sizes: Sizes) -> AbstractContextManager[Measure]:
-    root = {"id": "all", "type": "sequence", "steps": [_step(number) for number in range(STEPS)]}
-    return _work(sizes, "workflow", {"root": root}, STEPS, turns=0)
+    return _work(sizes, "workflow", {"root": sequence(STEPS)}, STEPS, turns=0)
+
+
+@contextmanager
+def workflow_alone(sizes: Sizes) -> Iterator[Measure]:
+    client = Client()
+    definition = client.publish("workflow", root=sequence(STEPS))
+    with governed(client) as worker:
+        yield timed_alone(lambda: worker.expect(client.start(definition), Status.SUCCEEDED), STEPS, sizes)
+
+
+def sequence(steps: int) -> dict[str, Any]:
+    return {"id": "all", "type": "sequence", "steps": [_step(number) for number in range(steps)]}
 
 
 def _step(number: int) -> dict[str, Any]:
@@ -55,15 +67,17 @@ def _work(sizes: Sizes, kind: str, config: dict[str, Any], calls: int, turns: in
         each |= {"run spans": 1, "llm spans": turns, "tool spans": calls}
         require_equal("Records", found, {name: count * runs for name, count in each.items()})
 
-    with running_worker() as worker:
-        _govern(client, worker)
+    with governed(client) as worker:
         yield timed(run, calls, sizes, worker=worker.process, verify=verify)
 
 
-def _govern(client: Client, worker: Worker) -> None:
+@contextmanager
+def governed(client: Client) -> Iterator[Worker]:
     with client.request():
         for number in FORBIDDEN_NUMBERS:
             is_forbidden = {"op": "eq", "path": "arguments.number", "value": number}
             create_rule(client.admin, name=f"Not {number}", action=WRITE_ROW, decision="deny", conditions=is_forbidden)
-    # The control, which shows that the rules are live.
-    worker.expect(client.start(client.publish("workflow", root=_step(FORBIDDEN_NUMBERS[-1]))), Status.FAILED)
+    with running_worker() as worker:
+        # The control, which shows that the rules are live.
+        worker.expect(client.start(client.publish("workflow", root=_step(FORBIDDEN_NUMBERS[-1]))), Status.FAILED)
+        yield worker

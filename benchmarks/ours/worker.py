@@ -14,12 +14,14 @@ from threading import Thread
 
 import psutil
 import psycopg
+from django.conf import settings
 
 from agentic.runs.models import Run, Status
 from benchmarks.rig import MANAGE
 from benchmarks.timing import require_equal
 
 PATIENCE_SECONDS = 30
+APPLICATION_NAME = "agencycore-worker"
 
 _ANNOUNCE = """
     CREATE FUNCTION bench_announce() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -52,13 +54,14 @@ class Worker:
 
 @contextmanager
 def running_worker() -> Iterator[Worker]:
-    with subprocess.Popen([*MANAGE, "worker"], stdout=subprocess.PIPE, text=True) as process:
+    environment = {**os.environ, "PGAPPNAME": APPLICATION_NAME}
+    with subprocess.Popen([*MANAGE, "worker"], env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             require_equal(
                 "The worker's first line",
                 process.stdout.readline().partition(".")[0],
-                "Worker ready on the embedded engine",
+                f"Worker ready on the {settings.ENGINE} engine",
             )
             yield Worker(process.pid)
         finally:
