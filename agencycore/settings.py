@@ -131,6 +131,7 @@ _options = _database.setdefault("OPTIONS", {})
 _database["HOST"] = _options.pop("host", _database["HOST"])
 _database["ENGINE"] = "agentic.db.backend"
 _options["pool"] = {"min_size": 1, "max_size": count("AGENCYCORE_DB_POOL_SIZE", 17), "timeout": 15}
+_options["pool"]["reconnect_timeout"] = 15  # Or its pauses would grow with an outage, and outlast it by minutes.
 # The idle timeout frees the locks of a worker that froze inside a transaction.
 _options["options"] = (
     f"{_options.get('options', '')} -c search_path=public,agent -c statement_timeout={STATEMENT_SECONDS}s"
