@@ -6,16 +6,16 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import IntegrityError, models, transaction
 
-from agentic.accounts.models import Member, Organization
+from agentic.accounts.models import Organization
 from agentic.accounts.tenancy import current_tenant
 from agentic.contracts.refusals import Issue, Reason, Refusal, refuse_issues
 from agentic.contracts.values import require_storable
 from agentic.db.connection import query
 
 
-def lock_organization(actor: Member) -> None:
-    """Have an organization's admins take turns, until the transaction ends. Runs never wait on this."""
-    Organization.objects.select_for_update(no_key=True).get(pk=actor.organization_id)
+def lock_organization() -> None:
+    """Have the current tenant's admins take turns, until the transaction ends. Runs never wait on this."""
+    Organization.objects.select_for_update(no_key=True).get(pk=current_tenant())
 
 
 def take_turns_at(work: str) -> None:

@@ -47,7 +47,7 @@ def invite(actor: Member, email: str, role: str) -> tuple[Invitation, str | None
 
 @transaction.atomic
 def _store(actor: Member, invitation: Invitation) -> None:
-    lock_organization(actor)
+    lock_organization()
     save_valid(invitation)
     if Member.objects.filter(user__email=invitation.email).exists():
         raise Refusal.at("email", "This person is already a member.")

@@ -47,7 +47,7 @@ def start_batch(actor: Member, plan: BatchPlan, key: str) -> Batch:
     known_as = {"actor_id": actor.user_id, "idempotency_key": f"{actor.user_id} {key}"}
     request_hash = fingerprint(plan)
     with transaction.atomic():
-        lock_organization(actor)  # So that a repeat waits for the first, and then finds it.
+        lock_organization()  # So that a repeat waits for the first, and then finds it.
         if earlier := Batch.objects.filter(idempotency_key=known_as["idempotency_key"]).first():
             if earlier.request_hash != request_hash:
                 raise Refusal(Reason.IDEMPOTENCY_CONFLICT, "This Idempotency-Key was used for a different request.")

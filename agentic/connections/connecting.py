@@ -58,7 +58,7 @@ def connect(actor: Member, provider_name: str, values: dict[str, Any], time_zone
     identity = {"kind": kind, "owner_id": actor.user_id if provider.personal else None}
 
     with transaction.atomic():
-        lock_organization(actor)
+        lock_organization()
         live = Connection.objects.select_for_update(no_key=True).filter(**identity, revoked_at=None).first()
         # What runs have begun belongs to a person's account, so another account cannot take its place unnoticed.
         if live and provider.personal and (live.provider, live.display_name) != (provider.name, name):

@@ -30,7 +30,7 @@ def apply(
     actor.require(Role.ADMIN, "apply definitions")
     entries = read_files(files)
     with transaction.atomic():
-        lock_organization(actor)
+        lock_organization()
         names = Names()
         definitions = [placed for placed in entries if placed.entry.section == "definitions"]
         changes = list(apply_definitions(actor, definitions, names, publish=publish, overwrite_drafts=overwrite_drafts))

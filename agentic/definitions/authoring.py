@@ -152,7 +152,7 @@ def _make_published(actor: Member, definition: Definition) -> Definition:
 
 def _take_turn(actor: Member) -> None:
     actor.require(Role.ADMIN, "author definitions")
-    lock_organization(actor)  # Each change is checked against the definitions around it.
+    lock_organization()  # Each change is checked against the definitions around it.
 
 
 def _locked(actor: Member, definition_id: UUID) -> Definition:

@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentic.accounts.editing import write_token
-from agentic.accounts.models import Member, Organization
+from agentic.accounts.editing import lock_organization, write_token
+from agentic.accounts.models import Member
 from agentic.accounts.tenancy import current_tenant, find
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.definitions import authoring
@@ -72,7 +72,7 @@ def _config_for_tenant(template: Template) -> dict:
 @transaction.atomic
 def _install(template: Template) -> Definition:
     organization_id = current_tenant()
-    Organization.objects.select_for_update(no_key=True).get(pk=organization_id)  # As an admin's edit does.
+    lock_organization()
     for _, part_id, _ in parse(template.kind, template.config).references():
         if part := _declared(part_id):
             installed(part)

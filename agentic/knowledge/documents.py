@@ -67,7 +67,7 @@ def delete_document(actor: Member, document_id: UUID) -> None:
 
 def _take_turn(actor: Member) -> None:
     actor.require(Role.ADMIN, "change the knowledge")
-    lock_organization(actor)
+    lock_organization()
 
 
 def _editable(actor: Member, document_id: UUID) -> Document:

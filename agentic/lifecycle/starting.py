@@ -107,7 +107,7 @@ def try_out(actor: Member, definition_id: UUID, run_input: Any, key: str | None 
     actor.require(Role.ADMIN, "try definitions")
     if key is not None:
         require_key(key)
-        lock_organization(actor)  # So that a repeat waits for the first, and then finds it.
+        lock_organization()  # So that a repeat waits for the first, and then finds it.
         if earlier := _started_with(actor, Source.API, key):
             return earlier
     original = find(agents_and_workflows(), definition_id)

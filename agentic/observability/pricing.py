@@ -106,7 +106,7 @@ def set_price(
     cached_price: Decimal | None = None,
 ) -> ModelPrice:
     actor.require(Role.ADMIN, "set prices")
-    lock_organization(actor)
+    lock_organization()
     price = ModelPrice.objects.filter(model=model).first() or ModelPrice(organization_id=actor.organization_id)
     price.model = model
     price.input_price, price.output_price, price.cached_price = input_price, output_price, cached_price

@@ -18,7 +18,7 @@ def daily_cap_cents() -> Decimal | None:
 def set_daily_cap(actor: Member, value_cents: Decimal | None) -> Limit | None:
     """Spending stops once the UTC day's cost reaches the cap, so 0 stops all of it. None lifts the cap."""
     actor.require(Role.ADMIN, "change limits")
-    lock_organization(actor)
+    lock_organization()
     kind = Limit.Kind.DAILY_COST
     limit = Limit.objects.filter(kind=kind).first() or Limit(organization_id=actor.organization_id, kind=kind)
     audit(actor, "limit.set", limit, value_cents=value_cents)

@@ -19,7 +19,7 @@ BUILDER = "builder"
 @transaction.atomic
 def write_draft(actor: Member, definition_id: UUID | None, kind: str, name: str, config: dict[str, Any]) -> Definition:
     """The draft that now holds this configuration: the one named, or else a new one."""
-    lock_organization(actor)
+    lock_organization()
     earlier = find(Definition.objects, definition_id) if definition_id else None
     if earlier and earlier.kind != kind:
         raise Refusal(Reason.INVALID_INPUT, f"That is of the kind {earlier.kind}. Leave out its id to make a new one.")

@@ -115,7 +115,7 @@ def take_over(actor: Member, campaign_id: UUID) -> Campaign:
 @transaction.atomic
 def stop_all(actor: Member) -> None:
     actor.require(Role.ADMIN, "stop all campaigns")
-    lock_organization(actor)
+    lock_organization()
     stop, is_new = Stop.objects.get_or_create(organization_id=actor.organization_id)
     if is_new:
         audit(actor, "outreach.stopped", stop)
@@ -124,7 +124,7 @@ def stop_all(actor: Member) -> None:
 @transaction.atomic
 def resume_all(actor: Member) -> None:
     actor.require(Role.ADMIN, "resume all campaigns")
-    lock_organization(actor)
+    lock_organization()
     if stop := Stop.objects.first():
         audit(actor, "outreach.resumed", stop)
         stop.delete()
