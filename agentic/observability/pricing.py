@@ -5,16 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any, Self
-from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
-from agentic.accounts.audit import audit
-from agentic.accounts.editing import lock_organization, save_valid
-from agentic.accounts.models import Member, Role
-from agentic.accounts.tenancy import find
 from agentic.observability.models import ModelPrice
 
 # US dollars for a million input, output and (optionally) cache-read and cache-write tokens.
@@ -95,29 +89,3 @@ def _is_published(model: str) -> bool:
         return _as_published(model, Tokens(1000, 1000)) > 0
     except LookupError:
         return False
-
-
-@transaction.atomic
-def set_price(
-    actor: Member,
-    model: str,
-    input_price: Decimal,
-    output_price: Decimal,
-    cached_price: Decimal | None = None,
-) -> ModelPrice:
-    actor.require(Role.ADMIN, "set prices")
-    lock_organization()
-    price = ModelPrice.objects.filter(model=model).first() or ModelPrice(organization_id=actor.organization_id)
-    price.model = model
-    price.input_price, price.output_price, price.cached_price = input_price, output_price, cached_price
-    save_valid(price)
-    audit(actor, "price.set", price, input=input_price, output=output_price, cached=cached_price)
-    return price
-
-
-@transaction.atomic
-def delete_price(actor: Member, price_id: UUID) -> None:
-    actor.require(Role.ADMIN, "set prices")
-    price = find(ModelPrice.objects, price_id)
-    audit(actor, "price.deleted", price)
-    price.delete()

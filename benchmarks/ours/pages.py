@@ -15,7 +15,7 @@ from agentic.accounts.tokens import create_api_token
 from agentic.insights.alerts import save_alert
 from agentic.insights.settling import settled_until
 from agentic.insights.summaries import summarize
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.triggers.authoring import create_trigger, enable_trigger
 from agentic.triggers.webhooks import create_webhook
 from benchmarks.ours.client import WAIT_FOR_REPLY, Client

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from agentic.accounts import tokens
 from agentic.definitions import authoring
 from agentic.observability.models import Span
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.policy.models import Rule
 from agentic.triggers.authoring import enable_trigger
 from agentic.triggers.router import publish_for_caller

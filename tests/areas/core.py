@@ -5,7 +5,7 @@ from agentic.accounts.editing import write_token
 from agentic.definitions import authoring
 from agentic.lifecycle import run_manager
 from agentic.observability.models import Span
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.runs.models import Run
 from agentic.triggers.router import publish_for_caller
 from agentic.triggers.webhooks import create_webhook

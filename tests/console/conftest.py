@@ -11,7 +11,7 @@ from agentic.approvals.decisions import decide
 from agentic.definitions.templates import templates
 from agentic.insights.alerts import save_alert
 from agentic.lifecycle import run_manager
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.provider_jobs.models import ProviderJob
 from agentic.runs.models import Run
 from agentic.triggers.authoring import create_trigger, enable_trigger

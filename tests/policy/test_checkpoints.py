@@ -7,7 +7,7 @@ from agencycore.scripted import Call
 from agentic.accounts.editing import write_token
 from agentic.approvals.decisions import decide
 from agentic.contracts.refusals import Reason
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.observability.usage import spent_today, usage_of
 from agentic.policy.limits import set_daily_cap
 from agentic.policy.models import Rule

@@ -12,7 +12,7 @@ from agencycore.scripted import Call, Failure, Reply
 from agentic.approvals.decisions import decide
 from agentic.approvals.models import Approval
 from agentic.observability.models import Span, Usage
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.observability.usage import spent_today, usage_of
 from capabilities.crm.models import Company
 from tests.support import factories as make

@@ -10,7 +10,7 @@ from threading import Thread
 import pytest
 
 from agentic.observability.models import Usage
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from capabilities.crm.models import Company
 from tests.support import factories as make
 from tests.support.driving import drive

@@ -14,7 +14,7 @@ from agentic.definitions import authoring
 from agentic.events.models import Wait
 from agentic.lifecycle import run_manager
 from agentic.observability.models import Span
-from agentic.observability.pricing import set_price
+from agentic.observability.price_list import set_price
 from agentic.observability.usage import usage_of
 from agentic.policy.models import Rule
 from agentic.runs import lease

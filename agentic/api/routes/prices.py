@@ -10,7 +10,7 @@ from agentic.api.routers import api_router
 from agentic.api.shapes import Input, Money, Shape
 from agentic.definitions.configs import check_model_name
 from agentic.observability.models import ModelPrice
-from agentic.observability.pricing import delete_price, set_price
+from agentic.observability.price_list import delete_price, set_price
 
 router = api_router("model prices")
 

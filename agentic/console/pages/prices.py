@@ -17,7 +17,7 @@ from agentic.console.site import site
 from agentic.console.templatetags.console import dollars
 from agentic.definitions.configs import check_model_name
 from agentic.observability.models import ModelPrice
-from agentic.observability.pricing import delete_price, set_price
+from agentic.observability.price_list import delete_price, set_price
 
 
 @site.listing("admin/prices/", "prices", Role.ADMIN, menu=Menu(Section.GOVERN, "Model prices", "payments", 4))
