@@ -218,6 +218,20 @@ def test_a_receipt_waits_for_a_database_that_is_away(start, model, smtp, monkeyp
     assert (drive(start("email.send")).status, outages, Approval.objects.count()) == ("succeeded", [], 0)
 
 
+def test_a_read_that_meets_an_outage_is_tried_again(start, model, declare, clock):
+    outages = [OperationalError()]
+
+    def read(call):
+        if outages:
+            raise outages.pop()
+        return "found"
+
+    prompts = say(model, calls(CALL), DONE)
+    run = drive(start(declare(read, effect="read", repeatable=True)))
+    clock.shift(timedelta(minutes=1))
+    assert (drive(run).status, results(prompts[1])) == ("succeeded", [{"data": "found"}])
+
+
 def test_a_message_that_cannot_be_built_is_in_no_doubt(start, model, smtp, settings):
     settings.DEFAULT_FROM_EMAIL = "Acme, Inc. <a@example.com>"
     prompts = say(model, calls(email()), DONE)

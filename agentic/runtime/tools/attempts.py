@@ -72,8 +72,8 @@ class Attempt:
         except Refusal as refusal:
             raise ToolError(refusal.message, str(refusal.reason)) from None
         except OperationalError as error:
-            if not isinstance(error.__cause__, QueryCanceled):
-                raise  # The database failed and the tool did not, so the segment is run again.
+            if _is_outage(error):
+                raise  # The segment is run again.
             raise self._timed_out() from None
         except Exception as error:
             raise self._crashed(error) from None
@@ -100,7 +100,7 @@ class Attempt:
             return self._record_receipt(receipt) if self._has_claimed else self._record(receipt)
 
         error = self._crashed(running.exception()) if in_time else self._timed_out()
-        if not has_effect:
+        if not has_effect and not (in_time and _is_outage(running.exception())):
             return self._record(error)
         if not self._has_claimed or (call.spec.repeatable and self._tries):
             return self._record(ToolUnavailable(str(error)))
@@ -173,6 +173,11 @@ class Attempt:
         # Only the type goes on to the model: an unplanned message may hold anything.
         logger.error("%s failed in run %s", self.call.spec.name, self.call.run.id, exc_info=error)
         return ToolError(f"{self.call.spec.name} failed unexpectedly ({type(error).__name__}).")
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    """The database failed, and the tool did not."""
+    return isinstance(error, OperationalError) and not isinstance(error.__cause__, QueryCanceled)
 
 
 def _receipt(finished: Future[Succeeded]) -> Succeeded | ToolError | None:
