@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from datetime import timedelta
 
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from agencycore.scripted import Call, Failure
 from agentic.approvals.decisions import decide
@@ -22,7 +21,7 @@ from tests.api.calling import PREFIX, access_token
 from tests.console.visitor import UnscopedClient
 from tests.support import factories as make
 from tests.support.driving import drive, eventually, in_background, pending, spans
-from tests.support.nodes import approval, child, company, delay, parallel, tool
+from tests.support.nodes import approval, child, company, delay, parallel, send, tool
 from tests.support.refusals import refused
 from tests.support.scripts import DONE, HeldModel, calls, error_codes, say
 
@@ -52,13 +51,13 @@ def test_a_span_is_stored_before_it_is_announced(admin, monkeypatch):
     def read_elsewhere(topic, event):
         if event["type"] == "span":
             with in_background(lambda: Span.objects.filter(pk=event["span_id"]).exists()) as is_stored:
-                announced[event["name"]] = is_stored.result()
+                announced.setdefault(event["name"], is_stored.result())
 
     announced = {}
     monkeypatch.setattr(live, "_queue", read_elsewhere)
-    drive(make.start(admin, make.workflow(admin, company("add"))))
+    drive(make.start(admin, make.workflow(admin, company("add"), send("gated"))))
 
-    assert announced["crm.create_company"]
+    assert {"crm.create_company", "email.send"} <= announced.keys()
     assert all(announced.values())
 
 
@@ -135,10 +134,13 @@ def test_a_tree_is_read_with_the_same_statements_whatever_its_size(admin):
         asking = make.workflow(admin, approval("ask"))
         tree = make.workflow(admin, parallel("all", *(child(f"c{number}", asking) for number in range(children))))
         run, client = drive(make.start(admin, tree)), UnscopedClient(headers={"Authorization": f"Bearer {token}"})
-        with CaptureQueriesContext(connection) as sent:
+        sent = []
+        with connection.execute_wrapper(lambda execute, *statement: sent.append(statement[:2]) or execute(*statement)):
             for path in f"/runs/{run.id}", f"/runs/{run.id}/spans?scope=tree", f"/runs/{run.id}/progress":
                 assert client.get(PREFIX + path).status_code == 200, path
-        return [len(re.findall("[0-9a-f-]{32,36}", statement["sql"] or "")) for statement in sent]
+        return [len(re.findall("[0-9a-f-]{32,36}", str(statement))) for statement in sent]
 
     token = access_token(admin)
-    assert sent_for(children=2) == sent_for(children=6)
+    ids_in_each = sent_for(children=2)
+    assert any(ids_in_each)
+    assert sent_for(children=6) == ids_in_each
