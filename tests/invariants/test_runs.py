@@ -4,23 +4,28 @@ import re
 from contextlib import ExitStack
 from datetime import timedelta
 
+import pytest
 from django.db import connection
+from django.utils import timezone
 
 from agencycore.scripted import Call, Failure
 from agentic.approvals.decisions import decide
 from agentic.contracts.payloads import DROPPED
 from agentic.contracts.refusals import Reason
 from agentic.definitions import snapshot
+from agentic.engine.port import Wakeup
 from agentic.idempotency.models import Claim
 from agentic.lifecycle import run_manager
 from agentic.observability import live
 from agentic.observability.models import Span
-from agentic.runs.lease import reclaim_leases
+from agentic.observability.spans import SpanRecord
+from agentic.runs.lease import LeaseLost, reclaim_leases, take
 from agentic.runs.models import Run
+from agentic.runtime import checkpoint
 from tests.api.calling import PREFIX, access_token
 from tests.console.visitor import UnscopedClient
 from tests.support import factories as make
-from tests.support.driving import drive, eventually, in_background, pending, spans
+from tests.support.driving import drive, eventually, in_background, lose_lease, pending, spans
 from tests.support.nodes import approval, child, company, delay, parallel, send, tool
 from tests.support.refusals import refused
 from tests.support.scripts import DONE, HeldModel, calls, error_codes, say
@@ -70,6 +75,19 @@ def test_a_parked_run_has_no_heartbeat_to_miss(admin, settings, clock):
 
     clock.shift(timedelta(days=2))
     assert drive(run).status == "succeeded"
+
+
+@pytest.mark.parametrize("beats", [True, False])
+def test_a_checkpoint_without_the_lease_raises_and_stores_only_a_receipt(admin, beats):
+    run = make.start(admin, make.agent(admin))
+    late = take(Wakeup(run.id, run.organization_id, run.lane, timezone.now()))
+    lose_lease(run)
+    for name, receipt in ("thought", False), ("sent", True):
+        with pytest.raises(LeaseLost):
+            checkpoint.write(late, [SpanRecord(Span.Kind.TOOL, name, None)], beats=beats, receipt=receipt)
+
+    assert [span.name for span in spans(run, "tool")] == ["sent"]
+    run_manager.cancel(admin, run.id)
 
 
 def test_a_run_that_goes_on_no_longer_reads_as_waiting(admin, declare):
