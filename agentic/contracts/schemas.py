@@ -1,6 +1,6 @@
 """JSON Schemas that authors and tools declare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate, islice
 from operator import getitem
@@ -9,10 +9,10 @@ from typing import Any
 import jsonschema_rs
 
 from agentic.contracts.bindings import is_bound, scan
-from agentic.contracts.limits import SCHEMA_CHECKS
+from agentic.contracts.limits import FAULT_CHECKS, SCHEMA_CHECKS
 from agentic.contracts.paths import is_index, is_path
 from agentic.contracts.refusals import Issue, dotted
-from agentic.contracts.schema_weight import checks_of
+from agentic.contracts.schema_weight import asks_for_more, checks_of
 from agentic.contracts.values import encode
 
 Schema = dict[str, Any]
@@ -40,14 +40,23 @@ def schema_issues(schema: Schema, at: str) -> Iterator[Issue]:
         yield Issue("invalid_schema", at, 'The schema must describe an object. Set "type": "object".')
 
 
+def _errors(schema: Schema | None, value: Any) -> Iterable[Any] | None:
+    """None if there are some, but too many to list. The validator remembers its verdicts, and not its errors."""
+    if not schema or (validator := _validator(encode(schema))).is_valid(value):
+        return ()
+    return None if asks_for_more(schema, value, FAULT_CHECKS) else validator.iter_errors(value)
+
+
 def violations(schema: Schema | None, value: Any, at: str) -> list[Issue]:
-    errors = _validator(encode(schema)).iter_errors(value) if schema else ()
+    if (errors := _errors(schema, value)) is None:
+        message = f"The value does not fit its schema, and it would take over {FAULT_CHECKS:,} checks to say where."
+        return [Issue("invalid_value", at, message)]
     return [Issue("invalid_value", dotted(at, *e.instance_path), e.message) for e in islice(errors, 20)]
 
 
 def template_violations(schema: Schema | None, template: Any, at: str) -> Iterator[Issue]:
     """The violations that are certain before a template is filled in."""
-    for error in _validator(encode(schema)).iter_errors(template) if schema else ():
+    for error in _errors(schema, template) or ():
         trail = list(accumulate(error.instance_path, getitem, initial=template))
         about_shape = type(error.kind).__name__.endswith(("Required", "AdditionalProperties", "Type"))
         if not any(map(is_bound, trail)) and (about_shape or not any(scan(trail[-1], at))):

@@ -70,6 +70,7 @@ ENFORCED = {
     "A definition's configuration": [limits.CONFIG_BYTES],
     "A run's snapshot": [limits.SNAPSHOT_BYTES],
     "Checks that a": [limits.SCHEMA_CHECKS],
+    "Checks to find": [limits.FAULT_CHECKS],
     "Definition files applied": [limits.DEFINITION_FILES, limits.DEFINITION_FILES_CHARACTERS],
     "Entries in a": [most(File, "definitions"), limits.YAML_ITEMS],
     "A condition": [limits.CONDITION_DEPTH, limits.CONDITION_BYTES],
