@@ -125,8 +125,12 @@ def _start(batch: Batch, row: BatchRow, actor: Member, *, is_free: bool) -> bool
 
 
 def cancel_runs(batch: Batch) -> None:
-    """Some of them, each in a transaction of its own. Their ends bring the job back for the rest."""
+    """Some of them, each in a transaction of its own. Their ends bring the job back for the rest.
+
+    The batch's cancellation is their authority, so it does not matter if its person has left since.
+    """
     batch.rows.filter(status=RowStatus.PENDING).update(status=RowStatus.CANCELLED)
-    live = batch.rows.filter(status=RowStatus.RUNNING, run__status__in=runs.LIVE).order_by("run__status")
-    for run_id in live.values_list("run_id", flat=True)[:CANCELLED_AT_ONCE]:
-        run_manager.cancel(_actor(batch), run_id)
+    under_way = batch.rows.filter(status=RowStatus.RUNNING).values("run_id")
+    live = runs.Run.objects.filter(id__in=under_way, status__in=runs.LIVE).order_by("status")
+    for run in live[:CANCELLED_AT_ONCE]:
+        run_manager.cancel_tree(run)

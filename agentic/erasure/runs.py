@@ -47,11 +47,7 @@ def live_runs_about(subject: Subject) -> QuerySet[Run]:
 
 def cancel_runs(subject: Subject) -> int:
     """This also withdraws their pending approvals."""
-    cancelled = 0
-    for run in live_runs_about(subject):
-        lock_tree(run)
-        cancelled += run_manager.cancel_subtree(run)
-    return cancelled
+    return sum(map(run_manager.cancel_tree, live_runs_about(subject)))
 
 
 def erase_from_runs(subject: Subject) -> int:

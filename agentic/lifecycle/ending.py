@@ -64,6 +64,13 @@ def cancel(actor: Member, run_id: UUID) -> Run:
     return run
 
 
+@transaction.atomic
+def cancel_tree(root: Run) -> bool:
+    """Cancel a whole tree for what owns it, such as a batch, on no person's rights."""
+    lock_tree(root)
+    return cancel_subtree(root)
+
+
 def cancel_subtree(run: Run) -> bool:
     """Cancel whatever is live from this run down. The caller has locked the tree."""
     return _close(run, "root_run_id = %(root)s AND starts_with(path, %(path)s)", Status.CANCELLED, failure=CANCELLED)

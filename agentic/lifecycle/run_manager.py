@@ -3,7 +3,7 @@
 from agentic.lifecycle.admission import require_input
 from agentic.lifecycle.children import start_child
 from agentic.lifecycle.commands import StartRunCommand, StartRunResult
-from agentic.lifecycle.ending import cancel, cancel_subtree, end
+from agentic.lifecycle.ending import cancel, cancel_subtree, cancel_tree, end
 from agentic.lifecycle.starting import retry, runnable, start, start_capability, try_out
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "StartRunResult",
     "cancel",
     "cancel_subtree",
+    "cancel_tree",
     "end",
     "require_input",
     "retry",

@@ -11,7 +11,6 @@ from agentic.contracts.outcomes import WaitingOn
 from agentic.lifecycle import run_manager
 from agentic.runs.models import Run
 from agentic.runs.models import Status as RunStatus
-from agentic.runs.tree import lock_tree
 from agentic.runs.wakeups import wake
 from capabilities.mail.models import Kind as MailKind
 from capabilities.mail.models import Message
@@ -87,8 +86,7 @@ def _rejected(draft: Draft, way: str) -> None:
 def _withdraw(draft: Draft, run: Run, why: str) -> None:
     draft.outcome, draft.explanation = Outcome.WITHDRAWN, why
     draft.enrollment.go_on()
-    lock_tree(run)
-    run_manager.cancel_subtree(run)
+    run_manager.cancel_tree(run)
 
 
 def _failed(draft: Draft, run: Run) -> None:

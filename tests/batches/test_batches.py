@@ -170,6 +170,17 @@ def test_waiting_runs_take_no_place_and_a_cancellation_ends_them(admin, monkeypa
     assert list(Run.objects.values_list("status", flat=True)) == ["cancelled"] * 7
 
 
+def test_a_cancellation_is_finished_though_its_person_has_left(admin, monkeypatch):
+    monkeypatch.setattr("agentic.batches.jobs.CANCELLED_AT_ONCE", 2)
+    member = make.member(admin)
+    batch = begin(admin, flow(admin, nodes.approval("ask")), list("abcde"))
+    assert state(batch) == ("running", {"running": 5})
+    cancel_batch(member, batch.id)
+    member.delete()
+    assert state(batch) == ("cancelled", {"cancelled": 5})
+    assert not Approval.objects.filter(status="pending").exists()
+
+
 def test_it_pauses_when_its_person_has_left(admin):
     member = make.member(admin)
     batch = begin(member, flow(admin, nodes.company("add")), ["a"])
