@@ -1,9 +1,10 @@
 """What must hold on every route. A new page joins these tests by being registered."""
 
 import re
+from unittest.mock import Mock
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
@@ -100,3 +101,11 @@ def test_error_pages_explain_themselves(admin, visitor, monkeypatch):
     visitor.client.raise_request_exception = False
     page = visitor.open("/admin/")
     assert (page.status, "Something went wrong" in page.text) == (500, True)
+
+
+@pytest.mark.parametrize("reader", ["middleware.seats_of", "pages.spending.spent_today"])
+def test_a_page_says_when_the_database_does_not_answer(visitor, monkeypatch, reader):
+    monkeypatch.setattr(f"agentic.console.{reader}", Mock(side_effect=OperationalError))
+    visitor.client.raise_request_exception = False
+    page = visitor.open("/admin/")
+    assert (page.status, "The database did not answer" in page.text) == (503, True)
