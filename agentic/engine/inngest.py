@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 APP_ID = "agencycore"
 WAKE_EVENT = "agentic/run.wake"
 PROBE_EVENT = "agentic/healthcheck"
+HANDSHAKE_SECONDS = 15
 
 
 @cache
@@ -106,13 +107,24 @@ async def _listen(functions: list[inngest.Function[Any]], service: Service, slot
         [(client(), functions)], instance_id=_instance_id(), shutdown_signals=[], max_worker_concurrency=slots
     )
     session = asyncio.create_task(connection.start())
+    warning = asyncio.get_running_loop().call_later(HANDSHAKE_SECONDS, _warn_of_no_welcome)
     while not session.done():
         if connection.get_state() == ConnectionState.ACTIVE:
+            warning.cancel()
             service.ready.set()
         if service.stopping.is_set():
             await connection.close()
         await asyncio.wait([session], timeout=0.25)
     session.result()
+
+
+def _warn_of_no_welcome() -> None:
+    """The SDK drops the message in which Inngest says why it refuses a function, and dials again for ever."""
+    logger.error(
+        "Inngest has not accepted this worker, so it runs nothing. If Inngest is up, the likely cause is a plan that "
+        "allows fewer than %d steps at once: lower AGENCYCORE_LANE_SLOTS, which counts once for each worker.",
+        settings.LANE_SLOTS * settings.INNGEST_WORKERS,
+    )
 
 
 ENGINE = InngestEngine()
