@@ -41,7 +41,14 @@ def as_json(row: Model) -> str:
     return encode({**vars(row), "_state": None}).decode()
 
 
+@cache
+def insertion(model: type[Model], parameter: str, *, many: bool = False) -> str:
+    """Inserts a JSON parameter. The columns are named, so that one which a newer release adds takes its default."""
+    table, columns = model._meta.db_table, columns_of(model)
+    rows = f"json_populate_record{'set' if many else ''}(NULL::{table}, %({parameter})s::json)"
+    return f"INSERT INTO {table} ({columns}) SELECT {columns} FROM {rows}"
+
+
 def insert(row: Model) -> None:
-    table = row._meta.db_table
-    query(f"INSERT INTO {table} SELECT * FROM json_populate_record(NULL::{table}, %(row)s)", {"row": as_json(row)})
+    query(insertion(type(row), "row"), {"row": as_json(row)})
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS

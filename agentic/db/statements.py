@@ -6,11 +6,13 @@ With many runs at work, that costs more than the statements do.
 
 import re
 from collections.abc import Mapping
+from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
 import psycopg
 from psycopg.adapt import Transformer
-from psycopg.errors import error_from_result
+from psycopg.errors import FeatureNotSupported, error_from_result
 from psycopg.pq import DiagnosticField, ExecStatus, TransactionStatus
 from psycopg.pq.abc import PGresult
 
@@ -31,22 +33,36 @@ def send(connection: psycopg.Connection, commands: bytes) -> PGresult:
 class Statements:
     """Those of one connection. Django takes this for a cursor, and so logs it and translates its errors."""
 
-    _query = None
-
     def __init__(self, connection: psycopg.Connection) -> None:
         self._connection = connection
         self._adapters = Transformer(connection)
         self._prepared: dict[str, tuple[bytes, list[str]]] = {}
+        self._numbers = count()
+        self._last: tuple[str, list[str], list[bytes]] = ("", [], [])
         self.commits = False
+
+    @property
+    def _query(self) -> SimpleNamespace:
+        """Where Django's log of queries looks for the text of the last one."""
+        sql, names, values = self._last
+        text = sql % {name: value.decode() for name, value in zip(names, values, strict=True)}
+        return SimpleNamespace(query=text.encode())
 
     def execute(self, sql: str, params: Mapping[str, Any]) -> list[dict[str, Any]]:
         connection, literal = self._connection, self._adapters.as_literal
         call, names = self._prepared.get(sql) or self._prepare(sql)
-        if names:
-            call += b"(%b)" % b",".join([b"NULL" if params[name] is None else literal(params[name]) for name in names])
+        values = [b"NULL" if params[name] is None else bytes(literal(params[name])) for name in names]
+        self._last = sql, names, values
+        if values:
+            call += b"(%b)" % b",".join(values)
         if not connection.autocommit and connection.pgconn.transaction_status == TransactionStatus.IDLE:
             call = b"BEGIN;" + call
-        result = send(connection, call + b";COMMIT" if self.commits else call)
+        try:
+            result = send(connection, call + b";COMMIT" if self.commits else call)
+        except FeatureNotSupported:
+            # A migration has changed the type of a column that it returns. As prepared, it would never work again.
+            del self._prepared[sql]
+            raise
         if not result.ntuples:
             return []
         self._adapters.set_pgresult(result)
@@ -56,7 +72,7 @@ class Statements:
     def _prepare(self, sql: str) -> tuple[bytes, list[str]]:
         """PostgreSQL works out the type of each parameter from its place."""
         names = list(dict.fromkeys(_PARAMETER.findall(sql)))
-        name = f"s{len(self._prepared)}"
+        name = f"s{next(self._numbers)}"
         numbered = sql % {parameter: f"${number}" for number, parameter in enumerate(names, 1)}
         send(self._connection, f"PREPARE {name} AS {numbered}".encode())
         self._prepared[sql] = f"EXECUTE {name}".encode(), names

@@ -10,10 +10,10 @@ from django.utils import timezone
 from agentic.contracts.values import encode
 from agentic.db.connection import query
 from agentic.db.outages import through_an_outage
-from agentic.db.rows import as_json
+from agentic.db.rows import as_json, insertion
 from agentic.idempotency.models import Claim
 from agentic.observability import live
-from agentic.observability.models import Usage
+from agentic.observability.models import Span, Usage
 from agentic.observability.spans import SpanRecord
 from agentic.runs.lease import HELD, LeaseLost
 from agentic.runs.models import Run
@@ -23,36 +23,31 @@ from agentic.runtime.models import SessionTurn
 _BEAT = f"UPDATE runs SET heartbeat_at = now(), crashes = %(crashes)s, retries = %(retries)s WHERE {HELD} RETURNING id"
 _LOCK = f"SELECT FROM runs WHERE {HELD} FOR NO KEY UPDATE"
 _WRITES = {
-    "claim": """
+    "claim": f"""
         claim AS (
-            INSERT INTO claims SELECT row.* FROM json_populate_record(NULL::claims, %(claim)s::json) row, fence
-            WHERE fence.open
+            {insertion(Claim, "claim")}, fence WHERE fence.open
             ON CONFLICT (journal_id, path, step) DO UPDATE SET run_id = excluded.run_id, state = excluded.state,
                 attempt = excluded.attempt, not_before = excluded.not_before, result = excluded.result
             WHERE claims.state <> 'done' AND claims.attempt <= excluded.attempt RETURNING step
         )
     """,
-    "turn": """
+    "turn": f"""
         turn AS (
-            INSERT INTO session_turns
-            SELECT row.* FROM json_populate_record(NULL::session_turns, %(turn)s::json) row, fence
-            WHERE fence.leased
+            {insertion(SessionTurn, "turn")}, fence WHERE fence.leased
         )
     """,
-    "usage": """
+    "usage": f"""
         metered AS (
-            INSERT INTO usage SELECT row.* FROM json_populate_record(NULL::usage, %(usage)s::json) row, fence
-            WHERE fence.open
+            {insertion(Usage, "usage")}, fence WHERE fence.open
             ON CONFLICT (id) DO UPDATE SET input_tokens = excluded.input_tokens, output_tokens = excluded.output_tokens,
                 cache_read_tokens = excluded.cache_read_tokens, cache_write_tokens = excluded.cache_write_tokens,
                 estimated = excluded.estimated, cost_cents = excluded.cost_cents
             WHERE usage.estimated
         )
     """,
-    "spans": """
+    "spans": f"""
         traced AS (
-            INSERT INTO spans SELECT row.* FROM json_populate_recordset(NULL::spans, %(spans)s::json) row, fence
-            WHERE fence.open
+            {insertion(Span, "spans", many=True)}, fence WHERE fence.open
             ON CONFLICT (id) DO UPDATE SET status = excluded.status, output = excluded.output,
                 error = excluded.error, attributes = excluded.attributes, usage_id = excluded.usage_id,
                 ended_at = excluded.ended_at, updated_at = excluded.updated_at

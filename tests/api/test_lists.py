@@ -76,7 +76,7 @@ def test_a_list_takes_a_fixed_number_of_queries(client, admin, filled):
             # An empty context has no tenant scope.
             response = Context().run(client.get, PREFIX + path, headers=headers)
         assert (response.status_code, len(queries)) == (200, expected), path
-        assert not any("snapshot" in (query["sql"] or "") for query in queries), path
+        assert not any("snapshot" in query["sql"] for query in queries), path
 
 
 def test_a_new_row_does_not_shift_the_next_page(api, admin, agent):

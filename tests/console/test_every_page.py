@@ -63,8 +63,7 @@ def test_queries_do_not_grow_with_rows_and_load_no_snapshot(admin, visitor, furn
         for route in PAGES:
             with CaptureQueriesContext(connection) as queries:
                 visitor.client.get(address(route, ids))
-            # Django logs no text for a prepared statement.
-            assert not any('"snapshot"' in (query["sql"] or "") for query in queries), route.name
+            assert not any("snapshot" in query["sql"] for query in queries), route.name
             counts[route.name] = len(queries)
         return counts
 

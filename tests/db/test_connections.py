@@ -9,9 +9,11 @@ from uuid import uuid4
 
 import psycopg
 import pytest
-from django.db import OperationalError, connection, transaction
+from django.db import NotSupportedError, OperationalError, connection, transaction
+from django.test.utils import CaptureQueriesContext
 from psycopg.pq import ExecStatus
 
+from agencycore.scripted import Call
 from agentic.db import statements
 from agentic.db.backend import base
 from agentic.db.background import in_the_background
@@ -19,6 +21,7 @@ from agentic.db.connection import query, release_connection
 from tests.support import factories as make
 from tests.support.driving import drive, eventually
 from tests.support.nodes import tool
+from tests.support.scripts import DONE, calls, say
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -66,6 +69,38 @@ def test_statements_outlive_the_transaction_that_prepared_them(marks):
         transaction.set_rollback(True)
     query("INSERT INTO marks DEFAULT VALUES RETURNING 'first use'", {})
     assert marks() == 1
+
+
+def test_the_log_of_queries_has_a_statements_text():
+    with CaptureQueriesContext(connection) as logged:
+        query("SELECT %(a)s::text LIKE '5%%', %(b)s::int", {"a": "it's 5%", "b": None})
+    assert [entry["sql"] for entry in logged] == ["SELECT 'it''s 5%'::text LIKE '5%', NULL::int"]
+
+
+def test_a_statement_is_prepared_again_after_a_migration_changed_its_result(marks):
+    query("INSERT INTO marks DEFAULT VALUES", {})
+    assert query("SELECT * FROM marks", {}) == [{}]
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE marks ADD number int")
+    with pytest.raises(NotSupportedError):
+        query("SELECT * FROM marks", {})
+    assert query("SELECT * FROM marks", {}) == [{"number": None}]
+
+
+def test_runs_go_on_when_a_newer_release_adds_columns(admin, model):
+    def alter(change):
+        with connection.cursor() as cursor:
+            for table in "runs", "claims", "session_turns", "usage", "spans":
+                cursor.execute(f"ALTER TABLE {table} {change}")
+
+    agent = make.agent(admin, "crm.search")
+    say(model, *[calls(Call("crm_search", {"query": "a"})), DONE] * 2)
+    drive(make.start(admin, agent))
+    alter("ADD newer int NOT NULL DEFAULT 1")
+    try:
+        assert drive(make.start(admin, agent)).status == "succeeded"
+    finally:
+        alter("DROP newer")
 
 
 def test_a_statement_commits_only_the_outermost_transaction(marks):
