@@ -16,12 +16,13 @@ class Endpoint:
     def __init__(self, path: str, api_key: str, base_url: str | None) -> None:
         self._http = openai.DefaultHttpxClient(event_hooks={"response": [watch]})
         self._sdk = sdk = openai.OpenAI(api_key=api_key, base_url=base_url, http_client=self._http)
-        self._url = sdk.base_url.copy_with(path=sdk.base_url.path + path)
-        headers = {**sdk.auth_headers, **sdk.default_headers}.items()
-        # The SDK's own headers describe this machine to the vendor.
-        self._headers = httpx2.Headers(
-            {name: value for name, value in headers if isinstance(value, str) and not name.startswith("X-Stainless")}
-        )
+        folder, mark, query = sdk.base_url.raw_path.partition(b"?")
+        self._url = sdk.base_url.copy_with(raw_path=folder + path.encode() + mark + query)
+        self._headers = httpx2.Headers()
+        for name, value in (*sdk.auth_headers.items(), *sdk.default_headers.items()):
+            # The SDK's own headers describe this machine to the vendor.
+            if isinstance(value, str) and not name.startswith("X-Stainless"):
+                self._headers[name] = value
 
     def stream(self, timeout: float, event_type: Any, **body: Any) -> Iterator[Any]:
         """Asks once. Retries are the run's, so that they are durable."""
@@ -43,5 +44,6 @@ def _refusal(response: httpx2.Response) -> openai.APIStatusError:
     try:
         message = response.json()["error"]["message"]
     except (ValueError, LookupError, TypeError):
-        message = response.text
-    return openai.APIStatusError(message, response=response, body=response.text)
+        message = None
+    said = message or response.text.strip() or response.reason_phrase
+    return openai.APIStatusError(str(said), response=response, body=response.text)

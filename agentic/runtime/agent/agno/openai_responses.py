@@ -34,13 +34,15 @@ class ObservedResponses(Observed, OpenAIResponses):
                 case "response.refusal.delta":
                     self.seen.finish = "refusal"
                 case "response.completed" | "response.incomplete" | "response.failed":
-                    delta = self._ending(event["response"])
+                    yield self._ending(event["response"])
+                    return
                 case "error":
                     raise _said(event)
             yield delta
 
     def _ending(self, response: dict[str, Any]) -> ModelResponse:
         seen = self.seen
+        seen.said_done = True
         if usage := response.get("usage"):
             cache = usage.get("input_tokens_details") or {}
             counts = usage.get("input_tokens"), usage.get("output_tokens")

@@ -1,5 +1,6 @@
 """AgentRuntime on Agno. Each request is one pass of its loop, which ends with an answer or pauses at its calls."""
 
+import logging
 import time
 from dataclasses import replace
 from importlib import import_module
@@ -22,6 +23,8 @@ from agentic.runtime.agent.port import (
     ProposedCall,
     Turn,
 )
+
+logger = logging.getLogger(__name__)
 
 LONGEST_SILENCE_SECONDS = 300
 
@@ -55,6 +58,8 @@ class AgnoRuntime:
             seen.error = error
 
         answer = fault_of(seen) or _turn(seen)
+        if isinstance(answer, ModelFault):
+            logger.warning("%s gave no answer. %s", request.model, answer.failure.message)
         if not (seen.chunks or seen.is_plain_json):
             return AgentExecutionResult(answer)
         tokens = _complete(seen, request)
