@@ -5,8 +5,11 @@ worker that connects is sent whatever is due.
 """
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from dataclasses import replace
 from functools import partial
+from threading import Event, Thread
+from typing import Any
 
 import orjson
 import procrastinate
@@ -32,9 +35,26 @@ class EmbeddedEngine:
 
     def serve(self, service: Service) -> None:
         lanes = {lane: Slots(service.handle, settings.LANE_SLOTS, organization_share()) for lane in Lane}
-        service.stay_connected(lambda: _listen(service, lanes))
+        # Apart, since a loop ends only once its crons have, and a lost listener must be back sooner than that.
+        crons = Thread(
+            target=replace(service, ready=Event()).stay_connected,
+            args=[lambda: _until(service.stopping, _run_crons(service.crons))],
+        )
+        crons.start()
+        service.stay_connected(lambda: _until(service.stopping, _listen(service, lanes)))
         for slots in lanes.values():
             slots.drain()
+        crons.join()
+
+
+async def _until(stopping: Event, work: Coroutine[Any, Any, None]) -> None:
+    task = asyncio.create_task(work)
+    while not task.done() and not stopping.is_set():
+        await asyncio.wait([task], timeout=STOP_POLL_SECONDS)
+    if task.cancel():
+        await asyncio.wait([task])
+    else:
+        task.result()
 
 
 async def _listen(service: Service, lanes: dict[Lane, Slots]) -> None:
@@ -47,13 +67,7 @@ async def _listen(service: Service, lanes: dict[Lane, Slots]) -> None:
                 loop.call_later((wakeup.at - now).total_seconds(), lanes[wakeup.lane].offer, wakeup)
 
     loop = asyncio.get_running_loop()
-    work = [listen(CHANNEL, hand_over, service.ready.set), _run_crons(service.crons)]
-    tasks = [asyncio.create_task(coroutine) for coroutine in work]
-    ended: set[asyncio.Task[None]] = set()
-    while not ended and not service.stopping.is_set():
-        ended, _ = await asyncio.wait(tasks, timeout=STOP_POLL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-    for task in ended:
-        task.result()
+    await listen(CHANNEL, hand_over, service.ready.set)
 
 
 async def _run_crons(crons: Sequence[Cron]) -> None:
@@ -64,6 +78,10 @@ async def _run_crons(crons: Sequence[Cron]) -> None:
     async def forget_stalled_jobs(timestamp: int) -> None:
         for job in await app.job_manager.get_stalled_jobs():
             await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+
+    @app.task(name="agent.run")
+    async def forget_wakeup(**wakeup: str) -> None:
+        """Version 0.1.0 stored these. An unknown task would be logged as an error, once for each."""
 
     for cron in crons:
         _schedule(app, cron)
