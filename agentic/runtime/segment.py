@@ -6,6 +6,7 @@ from datetime import datetime
 from threading import Event
 from typing import Any
 
+from django.db import DatabaseError
 from django.db.models import Q
 
 from agentic.approvals.models import Approval, Status
@@ -123,12 +124,16 @@ class Segment:
 
     def record(self, *spans: SpanRecord, **rows: Any) -> None:
         """The write after a step. See `checkpoint.write`."""
-        claim = rows.get("claim")
+        claim, before = rows.get("claim"), (self.run.crashes, self.run.retries)
         if rows.get("turn") or (claim and claim.outcome):
             self.run.crashes = self.run.retries = 0
         setbacks, now = (self.run.crashes, self.run.retries), time.monotonic()
         beats = setbacks != self._stored_setbacks or now > self._beat_at + HEARTBEAT_SECONDS
-        checkpoint.write(self.run, spans, beats=beats, **rows)
+        try:
+            checkpoint.write(self.run, spans, beats=beats, **rows)
+        except DatabaseError:
+            self.run.crashes, self.run.retries = before  # Or a step that can never be stored would be tried for ever.
+            raise
         if beats:
             self._stored_setbacks, self._beat_at = setbacks, now
         if claim:

@@ -4,7 +4,7 @@ from datetime import timedelta
 from threading import Event
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from agencycore.scripted import Call
@@ -90,10 +90,14 @@ def test_a_draining_worker_hands_its_run_back_at_the_next_checkpoint(admin, mode
     assert (drive(run).status, Company.objects.count()) == ("succeeded", 1)
 
 
-@pytest.mark.parametrize("how", ["the worker dies", "the segment raises"])
+@pytest.mark.parametrize("how", ["the worker dies", "the segment raises", "the commit is refused"])
 def test_a_run_that_keeps_crashing_fails_in_the_end(admin, model, declare, clock, how):
     def break_the_database(call):
-        raise OperationalError
+        if how != "the commit is refused":
+            raise OperationalError
+        with connection.cursor() as cursor:
+            cursor.execute("CREATE TEMPORARY TABLE once (n int UNIQUE INITIALLY DEFERRED)")
+            cursor.execute("INSERT INTO once VALUES (1), (1)")
 
     say(model, calls(Call("test_tool")))
     run = make.start(admin, make.agent(admin, declare(break_the_database, local=True)))
