@@ -28,13 +28,13 @@ def conduct(folder, runs, seed):
     with Deployment(folder, ledger, seed) as deployment:
         deployment.start()
         with People(ledger) as people:
-            _storm(deployment, people, list(plan(runs, seed)), Random(seed))
+            is_whole = _storm(deployment, people, list(plan(runs, seed)), Random(seed))
             sabotage(people)
         deployment.stop_workers()
         print(f"\n{runs} runs on the {settings.ENGINE} engine, seed {seed}, {time.monotonic() - began:.0f} s")
         with all_tenants():
             _describe(ledger)
-            return all([_drained(ledger), *(_holds(check, ledger) for check in checks.CHECKS)])
+            return all([is_whole, _drained(ledger), *(_holds(check, ledger) for check in checks.CHECKS)])
 
 
 def _holds(check, ledger):
@@ -56,6 +56,7 @@ def _drained(ledger):
 
 
 def _storm(deployment, people, cases, dice):
+    """Whether all the cases were begun, and came to an end."""
     rounds = max(1, len(cases) // (RUNS_PER_FAULT * len(FAULTS)))
     faults = [*FAULTS, *(fault for _ in range(rounds - 1) for fault in dice.sample(FAULTS, len(FAULTS)))]
     for number, fault in enumerate(faults):
@@ -63,9 +64,10 @@ def _storm(deployment, people, cases, dice):
         print(f"Fault {number + 1} of {len(faults)}: {fault}, with {people.unfinished()} runs open", flush=True)
         deployment.strike(fault)
         if not _settles(people, RUNS_PER_FAULT):
-            break
+            deployment.calm()
+            return False
     deployment.calm()
-    _settles(people, 0)
+    return _settles(people, 0)
 
 
 def _settles(people, most):
@@ -74,6 +76,8 @@ def _settles(people, most):
         if left < fewest:
             fewest, since = left, time.monotonic()
         time.sleep(0.1)
+    if left > most:
+        print(f"STALLED: none of {left} runs has ended for {PATIENCE_SECONDS} s", flush=True)
     return left <= most
 
 
