@@ -67,7 +67,7 @@ def timed(
         runs = under_load(sizes.loaded_seconds)
         elapsed, cpu_after = time.perf_counter() - began, cpu()
         total += len(alone) + runs
-        require_equal("Rows by number", _rows_written(), dict.fromkeys(range(rows), total))
+        require_rows(rows, total)
         verify(total)
         return {
             "ms alone": median(alone),
@@ -87,12 +87,14 @@ def timed_alone(run: Callable[[], object], rows: int, sizes: Sizes) -> Measure:
         nonlocal total
         alone = repeat(run, sizes.loaded_seconds)
         total += len(alone)
-        require_equal("Rows by number", _rows_written(), dict.fromkeys(range(rows), total))
+        require_rows(rows, total)
         return {"ms alone": median(alone)}
 
     return measure
 
 
-def _rows_written() -> dict[int, int]:
+def require_rows(rows: int, runs: int) -> None:
+    """That each of these runs wrote each of its rows once."""
     with psycopg.connect(os.environ["DATABASE_URL"]) as connection:
-        return dict(connection.execute(COUNT_ROWS).fetchall())
+        written: dict[int, int] = dict(connection.execute(COUNT_ROWS).fetchall())
+    require_equal("Rows by number", written, dict.fromkeys(range(rows), runs))

@@ -10,11 +10,11 @@ from agentic.db.connection import query
 from agentic.runs.models import Status
 from benchmarks.meters import resident_megabytes
 from benchmarks.ours.client import Client
-from benchmarks.ours.runs import AGENT, governed
+from benchmarks.ours.runs import AGENT, governed, require_effects
 from benchmarks.rig import Measure, Sample
 from benchmarks.sizes import Sizes
-from benchmarks.timing import repeat
-from benchmarks.works import TURNS
+from benchmarks.timing import repeat, require_equal
+from benchmarks.works import TOOL_CALLS, TURNS
 
 SECONDS_A_TURN = 1
 IDEAL_SECONDS = TURNS * SECONDS_A_TURN
@@ -45,6 +45,8 @@ def waiting(sizes: Sizes) -> Iterator[Measure]:
             with client.request():
                 connections.append(query(CONNECTIONS, {})[0]["count"])
         seconds = mean(taken for caller in callers for taken in caller.result()) / 1000
+        require_effects(client, TOOL_CALLS)
+        require_equal("The worker's pool is among the connections counted", max(connections) > 2, True)
         return {
             "runs/s": sizes.crowd / seconds,
             "% of the ideal rate": IDEAL_SECONDS / seconds * 100,

@@ -13,7 +13,7 @@ from benchmarks.ours.client import Client
 from benchmarks.ours.worker import Worker, running_worker
 from benchmarks.rig import Measure
 from benchmarks.sizes import Sizes
-from benchmarks.timing import require_equal, timed, timed_alone
+from benchmarks.timing import require_equal, require_rows, timed, timed_alone
 from benchmarks.works import INSTRUCTIONS, REQUEST, STEPS, TOOL_CALLS, TURNS
 
 # A rule for each. No work writes these numbers, so every call is tested against all ten.
@@ -79,5 +79,15 @@ def governed(client: Client) -> Iterator[Worker]:
             create_rule(client.admin, name=f"Not {number}", action=WRITE_ROW, decision="deny", conditions=is_forbidden)
     with running_worker() as worker:
         # The control, which shows that the rules are live.
-        worker.expect(client.start(client.publish("workflow", root=_step(FORBIDDEN_NUMBERS[-1]))), Status.FAILED)
+        control = client.start(client.publish("workflow", root=_step(FORBIDDEN_NUMBERS[-1])))
+        worker.expect(control, Status.FAILED)
+        with client.request():
+            control.refresh_from_db()
+        require_equal("The control's error", control.error and control.error["code"], "policy_denied")
         yield worker
+
+
+def require_effects(client: Client, rows: int) -> None:
+    """Of every run that has succeeded."""
+    with client.request():
+        require_rows(rows, Run.objects.filter(status=Status.SUCCEEDED).count())
