@@ -24,7 +24,7 @@ def confined(read: Callable[..., Iterator[Part]], *arguments: Any) -> Iterator[P
         pickle.dump((read, arguments), order)
         order.seek(0)
         reader = subprocess.run(
-            [sys.executable, "-m", __name__, str(CPU_SECONDS), str(MEMORY_BYTES)],
+            [sys.executable, "-P", "-m", __name__, str(CPU_SECONDS), str(MEMORY_BYTES)],
             stdin=order,
             stdout=parts,
             stderr=subprocess.PIPE,

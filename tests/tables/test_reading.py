@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentic.contracts.refusals import Refusal
+from agentic.tables.parts import read_in_parts
 from agentic.tables.reading import read_table
 from agentic.tables.writing import download
 from tests.api.calling import access_token, refusal
@@ -156,3 +157,13 @@ def test_a_workbook_is_uploaded_in_chunks_of_no_declared_length(api):
     labelled = {"Content-Type": form.headers["Content-Type"]}
     upload = api.post("/tables/upload", content=iter([form.read()]), headers=labelled).json()
     assert (upload["columns"], upload["row_count"]) == (["Name", "City", "Zip"], 2)
+
+
+def test_the_confined_reader_imports_nothing_from_the_working_directory(tmp_path, monkeypatch):
+    (tmp_path / "csv.py").write_text("raise ImportError")
+    monkeypatch.chdir(tmp_path)
+    book = workbook()
+    book.active.append(["Name"])
+    book.active.append(["Ada"])
+    (columns, _), _ = read_in_parts(saved(book), "", "")
+    assert list(columns) == ["Name"]
