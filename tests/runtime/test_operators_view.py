@@ -30,8 +30,10 @@ def test_a_hold_stops_only_what_leaves_the_database(admin, declare, held):
     outside = calling(admin, declare(lambda call: done.append(1), effect="write", repeatable=True))
     assert drive(calling(admin, "crm.create_company", name="Acme")).status == "succeeded"
     assert (drive(outside).waiting_on, done) == ("delay", [])
-    assert "held by operator" in Visitor(admin).open(outside.get_absolute_url()).text.lower()
+    page = Visitor(admin).open(outside.get_absolute_url()).text.lower()
+    assert ("held by operator" in page, "operator runs effects release" in page) == (True, True)
     release_effects()
+    assert "effects release" not in Visitor(admin).open(outside.get_absolute_url()).text
     assert (drive(outside).status, done) == ("succeeded", [1])
 
 

@@ -24,6 +24,7 @@ from agentic.console.middleware import MemberRequest
 from agentic.console.navigation import Menu, Section
 from agentic.console.site import site
 from agentic.context.refs import resolve
+from agentic.contracts.outcomes import WaitingOn
 from agentic.contracts.refs import ResourceRef
 from agentic.contracts.refusals import Reason, Refusal
 from agentic.contracts.values import require_storable
@@ -33,7 +34,7 @@ from agentic.lifecycle import playing, run_manager
 from agentic.memory.privacy import run_for, withhold_span
 from agentic.observability.models import Span
 from agentic.observability.usage import usage_of
-from agentic.policy.models import Rule
+from agentic.policy.models import EffectHold, Rule
 from agentic.runs.models import Run, Status
 from agentic.runtime.progress import node_stages
 from agentic.triggers.models import Trigger
@@ -81,6 +82,7 @@ def detail(request: MemberRequest, run_id: UUID) -> HttpResponseBase:
         "advice": run.status == Status.FAILED and run.error and advice_on(run.error["code"]),
         "usage": usage_of(run),
         "cards": [Card(approval, request.member) for approval in asked],
+        "held": run.waiting_on == WaitingOn.DELAY and EffectHold.objects.exists(),
         "waits": [(s, _reply_rows(request, run, s) if plays and s.event_type else []) for s in deadlines_of(run)],
         "records": [item for item in resolve(request.member.user_id, refs).values() if item.url],
         "descendants": descendants_of(run),
