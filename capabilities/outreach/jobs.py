@@ -54,7 +54,7 @@ def wake_campaign(campaign_id: UUID) -> None:
             release(run_id)
 
 
-REVIEW = require_review(
+require_review(
     advance,
     Review(
         action=SEND,
