@@ -10,11 +10,11 @@ from django.conf import settings
 from agentic.accounts import password_reset
 from agentic.api import shapes
 from agentic.api.paging import PageQuery
-from agentic.batches import batches
+from agentic.batches import batches, results
 from agentic.connections import lookup
 from agentic.connections.providers import PROVIDERS
 from agentic.context import builder
-from agentic.contracts import confinement, limits
+from agentic.contracts import confinement, limits, yaml_text
 from agentic.contracts.context_policy import ContextPolicy
 from agentic.conversations import gateway, reports, turns
 from agentic.conversations.front_door import asking
@@ -73,6 +73,7 @@ ENFORCED = {
     "Checks to find": [limits.FAULT_CHECKS],
     "Definition files applied": [limits.DEFINITION_FILES, limits.DEFINITION_FILES_CHARACTERS],
     "Entries in a": [most(File, "definitions"), limits.YAML_ITEMS],
+    "YAML typed in": [yaml_text.LONGEST_TEXT],
     "A condition": [limits.CONDITION_DEPTH, limits.CONDITION_BYTES],
     "An agent's tools": [most(AgentConfig, "tool_ids"), most(AgentConfig, "skill_ids"), most(AgentLimits, "max_turns")],
     "`max_seconds`; `max_cost_cents`": [most(AgentLimits, "max_seconds"), most(AgentLimits, "max_cost_cents")],
@@ -90,6 +91,7 @@ ENFORCED = {
     "A span's input": [limits.SPAN_PAYLOAD_BYTES],
     "A model's silence": [LONGEST_SILENCE_SECONDS],
     "A batch's rows": [limits.BATCH_ROWS, batches.HIGHEST_CAP_CENTS / 100],
+    "Columns for a": [results.MOST_OUTPUT_COLUMNS],
     "An event's data": [limits.EVENT_BYTES],
     "A chain of": [limits.EVENT_DEPTH],
     "A webhook's deliveries": [limits.DELIVERIES_PER_MINUTE],
@@ -106,6 +108,7 @@ ENFORCED = {
     "A document's passages": [sections.MOST_PASSAGES, pdf.MOST_PAGES, word.MOST_UNPACKED_BYTES],
     "Reading one document": [confinement.CPU_SECONDS, confinement.MEMORY_BYTES],
     "A knowledge search's": [search.QUERY_LENGTH, search.MOST_RESULTS],
+    "Words matched in": [search.MOST_WORDS, memories.MOST_WORDS],
     "An embedding's dimensions": [vectors.MOST_DIMENSIONS],
     "A memory's text": [memories.TEXT_LENGTH, memories.MOST_REFS],
     "An erasure's extra": [requests.MOST_IDENTIFIERS],
