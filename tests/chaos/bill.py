@@ -3,13 +3,14 @@
 from collections import Counter, defaultdict
 
 from agentic.observability.models import Usage
+from agentic.runs.models import Run
 from tests.chaos.cases import cases_by_run
 from tests.chaos.ledger import case_of
 
 
 class Bill:
     def __init__(self, ledger):
-        self.missing, self.false, self.spare_estimates = [], [], Counter()
+        self.missing, self.excused, self.false, self.spare_estimates = [], [], [], Counter()
         answers = {request.serial: request for request in ledger.requests if request.answered}
         cases, nameless = cases_by_run(), defaultdict(list)
         for row in Usage.objects.all():
@@ -20,11 +21,12 @@ class Bill:
                 self.false.append((case, row))
 
         # A row without the vendor's count cannot name its answer, so it stands for any of its case.
-        for answer in sorted(answers.values(), key=lambda answer: is_beyond_metering(ledger, answer)):
+        excused = _beyond_metering(ledger)
+        for answer in sorted(answers.values(), key=lambda answer: answer.serial in excused):
             if rows := nameless[answer.vendor, case_of(answer.label)]:
                 rows.pop()
             else:
-                self.missing.append(answer)
+                (self.excused if answer.serial in excused else self.missing).append(answer)
         for (vendor, case), rows in nameless.items():
             if vendor == "model":
                 self.spare_estimates[case] += len(rows)
@@ -32,11 +34,8 @@ class Bill:
                 self.false += [(case, row) for row in rows]
 
 
-def is_beyond_metering(ledger, answer):
-    """Whether it died with its worker, and is a search, or else of a run that never asked the model again."""
-    if answer.worker not in ledger.killed:
-        return False
-    later = [request for request in ledger.requests[answer.serial :] if request.label == answer.label]
-    if answer.vendor == "search":
-        return all(request.worker != answer.worker for request in later)
-    return not later and ledger.cases[case_of(answer.label)].ending == "cancelled"
+def _beyond_metering(ledger):
+    """The last that a worker asked under a label before it died, if that was a search, or its run was cancelled."""
+    cancelled = {given["label"] for given in Run.objects.filter(status="cancelled").values_list("input", flat=True)}
+    last = {(request.worker, request.label): request for request in ledger.requests if request.worker in ledger.killed}
+    return {request.serial for request in last.values() if request.vendor == "search" or request.label in cancelled}

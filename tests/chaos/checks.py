@@ -6,7 +6,7 @@ from agentic.approvals.models import Approval
 from agentic.observability.models import Span
 from agentic.runs.models import ENDED, Run
 from capabilities.crm.models import Company
-from tests.chaos.bill import Bill, is_beyond_metering
+from tests.chaos.bill import Bill
 from tests.chaos.cases import GATED, cases_by_run
 from tests.chaos.ledger import case_of
 
@@ -47,8 +47,7 @@ def unapproved_effects(ledger):
 
 def unmetered_answers(ledger):
     for answer in Bill(ledger).missing:
-        if not is_beyond_metering(ledger, answer):
-            yield case_of(answer.label), f"{answer} is on no bill"
+        yield case_of(answer.label), f"{answer} is on no bill"
 
 
 def false_charges(ledger):

@@ -9,7 +9,7 @@ from django.conf import settings
 from agentic.accounts.tenancy import all_tenants
 from agentic.runs.models import Run
 from tests.chaos import checks
-from tests.chaos.bill import Bill, is_beyond_metering
+from tests.chaos.bill import Bill
 from tests.chaos.cases import plan
 from tests.chaos.controls import CONTROLS, sabotage
 from tests.chaos.faults import FAULTS, Deployment
@@ -84,7 +84,7 @@ def _settles(people, most):
 def _describe(ledger):
     cases, effects = ledger.cases.values(), checks.effects(ledger)
     bill = Bill(ledger)
-    lost = Counter(answer.vendor for answer in bill.missing if is_beyond_metering(ledger, answer))
+    lost = Counter(answer.vendor for answer in bill.excused)
     figures = {
         **dict(sorted(ledger.faults.items())),
         "runs, with children and retries": Run.objects.count(),
