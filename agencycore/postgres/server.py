@@ -75,6 +75,7 @@ def _start(layout: Layout, *, durable: bool) -> None:
         "unix_socket_permissions": "0700",
         "max_connections": 300,
         "fsync": "on" if durable else "off",
+        "log_min_error_statement": "panic",  # A statement holds tenants' data, which no erasure would reach there.
     }
     options = [f"--{name}={value}" for name, value in settings.items()]
     process = _spawn(layout, bin_dir / "postgres", "-D", layout.cluster, *options)

@@ -88,7 +88,8 @@ def test_the_email_sequence_is_one_run_through_a_kill_at_every_node(admin, model
     decide(admin, answer.id, approve=True)
 
     assert reaches(run, "succeeded").result["output"] == {"silent": False}
-    assert (answer.step, smtp.recipients, Usage.objects.count()) == ("send_answer", ["ada@example.com"] * 2, 2)
+    answers = Usage.objects.filter(estimated=False).count()  # A kill just before a request may leave an estimate.
+    assert (answer.step, smtp.recipients, answers) == ("send_answer", ["ada@example.com"] * 2, 2)
     assert not Span.objects.filter(status="running").exists()
 
 

@@ -1,6 +1,7 @@
 """Django's PostgreSQL backend, with fewer round trips."""
 
 import re
+import select
 import time
 from contextlib import ExitStack
 from typing import Any
@@ -69,12 +70,12 @@ def _require_server(conn_params: dict[str, Any]) -> None:
 
 
 def _is_alive(connection: psycopg.Connection) -> bool:
+    """A server says nothing on an idle connection, unless it is hanging up."""
     try:
-        if time.monotonic() - getattr(connection, "returned_at", 0) > TRUSTED_SECONDS:
+        news = select.poll()
+        news.register(connection.fileno(), select.POLLIN)
+        if news.poll(0) or time.monotonic() - getattr(connection, "returned_at", 0) > TRUSTED_SECONDS:
             send(connection, b"SELECT")
-        else:
-            for _ in range(2):  # A server that has hung up left a last message, and then the end of the stream.
-                connection.pgconn.consume_input()
     except psycopg.OperationalError:
         return False
     return True
