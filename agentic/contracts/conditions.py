@@ -22,16 +22,16 @@ OPERATORS = ("eq", "ne", *_ORDERINGS, "in", "contains", "ends_with", "exists")
 
 
 def holds(condition: Condition, facts: Any) -> bool:
-    match condition:
-        case {"not": inner}:
-            return not holds(inner, facts)
-        case {"all": parts}:
-            return not _some_part_is(False, parts, facts)
-        case {"any": parts}:
-            return _some_part_is(True, parts, facts)
-        case {"op": "exists", "path": path}:
+    if op := condition.get("op"):
+        path = condition["path"]
+        if op == "exists":
             return exists(facts, path) == condition.get("value", True)
-    return _compare(condition["op"], lookup(facts, condition["path"]), condition["value"], condition["path"])
+        return _compare(op, lookup(facts, path), condition["value"], path)
+    if "not" in condition:
+        return not holds(condition["not"], facts)
+    if "all" in condition:
+        return not _some_part_is(False, condition["all"], facts)
+    return _some_part_is(True, condition["any"], facts)
 
 
 def _some_part_is(wanted: bool, parts: list[Condition], facts: Any) -> bool:

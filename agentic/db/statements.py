@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from itertools import count
 from types import SimpleNamespace
 from typing import Any
+from uuid import UUID
 
 import psycopg
 from psycopg.adapt import Transformer
@@ -49,9 +50,9 @@ class Statements:
         return SimpleNamespace(query=text.encode())
 
     def execute(self, sql: str, params: Mapping[str, Any]) -> list[dict[str, Any]]:
-        connection, literal = self._connection, self._adapters.as_literal
+        connection = self._connection
         call, names = self._prepared.get(sql) or self._prepare(sql)
-        values = [b"NULL" if params[name] is None else bytes(literal(params[name])) for name in names]
+        values = [self._literal(params[name]) for name in names]
         self._last = sql, names, values
         if values:
             call += b"(%b)" % b",".join(values)
@@ -68,6 +69,14 @@ class Statements:
         self._adapters.set_pgresult(result)
         columns = [bytes(result.fname(place) or b"").decode() for place in range(result.nfields)]
         return [dict(zip(columns, row, strict=True)) for row in self._adapters.load_rows(0, result.ntuples, tuple)]
+
+    def _literal(self, value: Any) -> bytes:
+        """psycopg quotes all but the commonest of the values that hold nothing to escape."""
+        if value is None:
+            return b"NULL"
+        if type(value) is UUID:
+            return b"'%032x'" % value.int
+        return b"%d" % value if type(value) is int else bytes(self._adapters.as_literal(value))
 
     def _prepare(self, sql: str) -> tuple[bytes, list[str]]:
         """PostgreSQL works out the type of each parameter from its place."""

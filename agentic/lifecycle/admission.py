@@ -50,7 +50,7 @@ def admission_proposal(run: Run) -> Proposal:
 
 
 def admit(run: Run, decision: PolicyDecision) -> None:
-    """Insert the run as policy decided. The caller holds the transaction."""
+    """Insert the run as policy decided. Unless it is simply allowed, the caller holds a transaction."""
     now = timezone.now()
     terms = None
     if decision.decision == Decision.DENY:

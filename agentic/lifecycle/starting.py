@@ -1,12 +1,13 @@
 """The one door into execution."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db import IntegrityError, ProgrammingError, transaction
+from django.db import IntegrityError, ProgrammingError, connection, transaction
 
 from agentic.accounts.audit import audit
 from agentic.accounts.editing import lock_organization
@@ -27,6 +28,7 @@ from agentic.lifecycle.admission import admit, new_run, require_input
 from agentic.lifecycle.commands import StartRunCommand, StartRunResult
 from agentic.policy.decisions import judge, over_budget
 from agentic.policy.live import read_live
+from agentic.policy.models import Decision
 from agentic.policy.principal import RUN_START, Principal
 from agentic.runs.models import Run, Source, Status
 
@@ -183,9 +185,12 @@ def _new_root(
     run_id = new_id()
     lane = lane or (Lane.INTERACTIVE if fields["source"] in (Source.API, Source.FRONT_DOOR) else Lane.BATCH)
     run = new_run(principal, snapshot, id=run_id, root_run_id=run_id, lane=lane, **{"journal_id": run_id, **fields})
+    decision = judge(principal, live, RUN_START, run.input, snapshot.lineage)
+    # An allowed run is one insert. In a caller's transaction it still needs a savepoint, since its key may be taken.
+    is_one_insert = decision.decision == Decision.ALLOW and not connection.in_atomic_block
     try:
-        with transaction.atomic():
-            admit(run, judge(principal, live, RUN_START, run.input, snapshot.lineage))
+        with nullcontext() if is_one_insert else transaction.atomic():
+            admit(run, decision)
     except ProgrammingError as error:
         if "needs an active definition" not in str(error):
             raise

@@ -53,7 +53,8 @@ class ValidCall:
         )
 
     def execute(self, **extras: Any) -> Succeeded:
-        return self.succeeded(self.spec.handler(replace(self.invocation, **extras), self.arguments))
+        invocation = replace(self.invocation, **extras) if extras else self.invocation
+        return self.succeeded(self.spec.handler(invocation, self.arguments))
 
     def if_needless(self) -> Succeeded | None:
         result = self.spec.if_needless(self.invocation, self.arguments) if self.spec.if_needless else None

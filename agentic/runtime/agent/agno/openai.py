@@ -7,7 +7,7 @@ from typing import Any
 
 from agno.models.message import Message
 from agno.models.openai.chat import OpenAIChat
-from openai.types.chat import ChatCompletionChunk
+from agno.models.response import ModelResponse
 
 from agentic.contracts.values import clean, encode
 from agentic.observability.pricing import Tokens
@@ -26,8 +26,7 @@ class ObservedOpenAI(Observed, OpenAIChat):
     ask: Callable[..., Iterator[Any]]
 
     def invoke_stream(self, messages: list[Message], *args: Any, **kwargs: Any) -> Iterator[Any]:
-        chunks = self.ask(ChatCompletionChunk, messages=self._format_all_messages(messages))
-        return map(self._parse_provider_response_delta, chunks)
+        return map(self._read, self.ask(messages=self._format_all_messages(messages)))
 
     @staticmethod
     def parse_tool_calls(tool_calls_data: list[Any]) -> list[dict[str, Any]]:
@@ -35,29 +34,33 @@ class ObservedOpenAI(Observed, OpenAIChat):
         calls: list[dict[str, Any]] = []
         at_index: dict[int | None, dict[str, Any]] = {}
         for fragment in tool_calls_data:
-            name, arguments = (getattr(fragment.function, part, None) or "" for part in ("name", "arguments"))
-            call = at_index.get(fragment.index)
-            if call is None or (name and fragment.id and call["id"] not in ("", str(fragment.id))):
-                call = at_index[fragment.index] = {"id": "", "function": {"name": "", "arguments": ""}}
+            index, call_id = fragment.get("index"), str(fragment.get("id") or "")
+            function = fragment.get("function") or {}
+            name, arguments = function.get("name") or "", function.get("arguments") or ""
+            call = at_index.get(index)
+            if call is None or (name and call_id and call["id"] not in ("", call_id)):
+                call = at_index[index] = {"id": "", "function": {"name": "", "arguments": ""}}
                 calls.append(call)
-            call["id"] = call["id"] or str(fragment.id or "")
+            call["id"] = call["id"] or call_id
             call["function"]["name"] = str(name) or call["function"]["name"]
             call["function"]["arguments"] += (
                 arguments if isinstance(arguments, str) else encode(clean(arguments)).decode()
             )
         return calls
 
-    def _parse_provider_response_delta(self, response_delta: Any) -> Any:
-        delta = super()._parse_provider_response_delta(response_delta)
-        for choice in response_delta.choices or ():
-            refused = choice.delta and choice.delta.refusal
-            if self.seen.finish != "refusal":
-                self.seen.finish = "refusal" if refused else choice.finish_reason or self.seen.finish
-        if usage := delta.response_usage:
-            self.seen.tokens = Tokens.reported(
-                usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens
-            )
-        return delta
+    def _read(self, chunk: dict[str, Any]) -> ModelResponse:
+        seen = self.seen
+        choice = (chunk.get("choices") or [{}])[0]
+        said = choice.get("delta") or {}
+        if seen.finish != "refusal":
+            seen.finish = "refusal" if said.get("refusal") else choice.get("finish_reason") or seen.finish
+        if usage := chunk.get("usage"):
+            cache = usage.get("prompt_tokens_details") or {}
+            counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
+            seen.tokens = Tokens.reported(*counts, cache.get("cached_tokens"), cache.get("cache_write_tokens"))
+        thought = said.get("reasoning_content") or said.get("reasoning")
+        calls = said.get("tool_calls") or []
+        return ModelResponse(content=said.get("content"), reasoning_content=thought, tool_calls=calls)
 
 
 def build_model(

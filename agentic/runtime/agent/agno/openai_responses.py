@@ -24,7 +24,7 @@ class ObservedResponses(Observed, OpenAIResponses):
 
     def invoke_stream(self, messages: list[Message], *args: Any, **kwargs: Any) -> Iterator[ModelResponse]:
         is_commentary = False
-        for event in self.ask(object, input=[item for message in messages for item in _items(message)]):
+        for event in self.ask(input=[item for message in messages for item in _items(message)]):
             delta = ModelResponse()
             match event["type"]:
                 case "response.output_item.added":
