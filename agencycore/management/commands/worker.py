@@ -37,6 +37,7 @@ class Command(BaseCommand):
     def _announce(self, worker: Worker) -> None:
         worker.ready.wait()
         gc.freeze()  # The libraries now loaded would otherwise be scanned in every full collection.
+        gc.set_threshold(10_000)  # At the default of 700, runs in flight are scanned again and again as they age.
         mail = {"": "none", settings.OUTBOX_BACKEND: "the outbox"}.get(settings.EMAIL_BACKEND, settings.EMAIL_HOST)
         self.stdout.write(
             f"Worker ready on the {settings.ENGINE} engine. Model: {settings.MODEL or 'none'}. Mail: {mail}."
