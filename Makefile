@@ -17,7 +17,7 @@ dev: install
 	@exec $(BIN)/python manage.py dev $(ARGS)
 
 test: install
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 check: install
 	$(BIN)/ruff check .
